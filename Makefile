@@ -20,8 +20,9 @@ FEATURES += NO_LIBPYTHON=1
 endif
 
 # $(call perf-make,source tree,output directory): perf's own make, through ccache if present.
+# GIT_DIR keeps the work tree's commit, which changes with every patch, out of the version.
 perf-make = mkdir -p $(2) && env -u MAKEFLAGS PATH="/usr/lib/ccache:$$PATH" \
-	    CCACHE_BASEDIR=$(CURDIR) CCACHE_NOHASHDIR=1 \
+	    CCACHE_BASEDIR=$(CURDIR) CCACHE_NOHASHDIR=1 GIT_DIR=/nonexistent \
 	    make -s -j$(JOBS) -C $(1)/tools/perf -f Makefile.perf O=$(2)
 
 .NOTPARALLEL:

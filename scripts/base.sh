@@ -14,7 +14,8 @@ suite=trixie-backports
 
 # Beyond tools/perf/MANIFEST, which lists the rest.
 extra=(Makefile .gitignore .checkpatch.conf tools/Makefile tools/lib LICENSES scripts/checkpatch.pl
-       scripts/spelling.txt scripts/const_structs.checkpatch scripts/spdxcheck.py)
+       scripts/spelling.txt scripts/const_structs.checkpatch scripts/spdxcheck.py
+       scripts/Makefile.warn scripts/Makefile.compiler scripts/subarch.include)
 
 die() {
 	echo "$*" >&2
