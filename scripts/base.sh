@@ -15,7 +15,7 @@ suite=trixie-backports
 # Beyond tools/perf/MANIFEST, which lists the rest.
 extra=(Makefile .gitignore .checkpatch.conf tools/Makefile tools/lib LICENSES scripts/checkpatch.pl
        scripts/spelling.txt scripts/const_structs.checkpatch scripts/spdxcheck.py
-       scripts/Makefile.warn scripts/Makefile.compiler scripts/subarch.include)
+       'scripts/Makefile.*' scripts/subarch.include 'arch/*/Makefile*')
 
 die() {
 	echo "$*" >&2
@@ -60,9 +60,9 @@ select_paths() {
 	fi
 	[ "$(grep -scxE 'VERSION = 7|PATCHLEVEL = 3' "$linux/Makefile")" = 2 ] ||
 		die "That is not Linux 7.3."
-	# shellcheck disable=SC2046 # the manifest holds patterns
+	# shellcheck disable=SC2046,SC2048,SC2086 # the lists hold patterns
 	(cd "$linux" && tar -cf "$1" --ignore-failed-read --warning=no-failed-read \
-		--hard-dereference "${extra[@]}" $(cat tools/perf/MANIFEST))
+		--hard-dereference ${extra[*]} $(cat tools/perf/MANIFEST))
 }
 
 if [ -d "$tree" ]; then
