@@ -5,33 +5,31 @@
 
 # A Linux 7.3 tree, tarball or URL. The default is Debian's linux-source-7.3.
 LINUX ?=
-JOBS ?= $(shell nproc)
+export JOBS ?= $(shell nproc)
 
 BUILD := $(CURDIR)/build
 TREE := $(BUILD)/linux
 
 # Leave out what only slows the edit loop down.
 FEATURES := LIBUNWIND=1 NO_JEVENTS=1 NO_LIBBPF=1 NO_LIBLLVM=1 NO_SHELLCHECK=1 NO_RUST=1 \
-	    NO_JVMTI=1 BUILD_BPF_SKEL=0
+	    NO_JVMTI=1 BUILD_BPF_SKEL=0 NO_LIBNUMA=1 NO_BABELTRACE2=1 NO_CAPSTONE=1 \
+	    NO_LIBPFM4=1 NO_SDT=1 $(if $(wildcard /usr/include/elfutils/debuginfod.h),,NO_LIBDEBUGINFOD=1)
 ifneq ($(wildcard /usr/bin/python3-config),)
 FEATURES += PYTHON=/usr/bin/python3
 else
 FEATURES += NO_LIBPYTHON=1
 endif
 
-# $(call perf-make,source tree,output directory): perf's own make, through ccache if present.
-# GIT_DIR keeps the work tree's commit, which changes with every patch, out of the version.
-perf-make = mkdir -p $(2) && env -u MAKEFLAGS PATH="/usr/lib/ccache:$$PATH" \
-	    CCACHE_BASEDIR=$(CURDIR) CCACHE_NOHASHDIR=1 GIT_DIR=/nonexistent \
-	    make -s -j$(JOBS) -C $(1)/tools/perf -f Makefile.perf O=$(2)
+# perf looks for its helpers beside itself. The vdso of 32-bit processes takes a 32-bit helper.
+PROGRAMS := perf perf-archive \
+	    $(and $(wildcard /usr/lib32/crt1.o),$(wildcard /usr/lib/gcc/*/*/32/libgcc.a),perf-read-vdso32)
 
 .NOTPARALLEL:
 .PHONY: all base libraries tree stock patches clean distclean
 
 all: libraries tree
-	@echo '  BUILD   build/perf'
-	@$(call perf-make,$(TREE),$(BUILD)/obj) $(FEATURES) $(BUILD)/obj/perf $(BUILD)/obj/perf-archive
-	@ln -sfn obj/perf $(BUILD)/perf
+	@scripts/build.sh $(TREE) $(BUILD)/obj $(FEATURES) $(addprefix $(BUILD)/obj/,$(PROGRAMS))
+	@ln -sf $(addprefix obj/,$(PROGRAMS)) $(BUILD)/
 
 libraries:
 	@scripts/setup.sh --verify
@@ -43,15 +41,15 @@ tree: base
 	@scripts/patches.py apply
 
 stock: libraries base
-	@echo '  BUILD   build/stock/perf'
 	@test -d $(BUILD)/stock/linux || git -C $(TREE) worktree add -qf --detach $(BUILD)/stock/linux base
-	@$(call perf-make,$(BUILD)/stock/linux,$(BUILD)/stock) $(FEATURES) $(BUILD)/stock/perf
+	@scripts/build.sh $(BUILD)/stock/linux $(BUILD)/stock $(FEATURES) \
+		$(addprefix $(BUILD)/stock/,$(PROGRAMS))
 
 patches: base
 	@scripts/patches.py export
 
 clean:
-	rm -rf $(BUILD)/obj $(BUILD)/perf $(BUILD)/stock
+	rm -rf $(filter-out $(TREE),$(wildcard $(BUILD)/*))
 
 distclean:
 	rm -rf $(BUILD)
