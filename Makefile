@@ -25,7 +25,7 @@ PROGRAMS := perf perf-archive \
 	    $(and $(wildcard /usr/lib32/crt1.o),$(wildcard /usr/lib/gcc/*/*/32/libgcc.a),perf-read-vdso32)
 
 .NOTPARALLEL:
-.PHONY: all base libraries tree stock patches clean distclean
+.PHONY: all base libraries tree stock patches check lint series clean distclean
 
 all: libraries tree
 	@scripts/build.sh $(TREE) $(BUILD)/obj $(FEATURES) $(addprefix $(BUILD)/obj/,$(PROGRAMS))
@@ -47,6 +47,19 @@ stock: libraries base
 
 patches: base
 	@scripts/patches.py export
+
+# The set-up comes first, so that the build sees what it installs.
+setup-%:
+	@scripts/setup.sh build $*
+
+check: setup-check all
+	@scripts/check.py $(BUILD)/perf $(TESTS)
+
+lint: setup-lint all
+	@scripts/lint.sh $(LINTERS)
+
+series: tree
+	@scripts/series.py $(BUILD)/series
 
 clean:
 	rm -rf $(filter-out $(TREE),$(wildcard $(BUILD)/*))

@@ -1,0 +1,72 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# lint.sh [LINTER...]: lint our own source, and our patches; upstream's files are left alone.
+# It takes the compiler's flags from build/obj, where -Werror is on, so run 'make' first.
+# shellcheck disable=SC2317 # the linters are called by name
+set -uo pipefail
+cd "$(dirname "$0")/.." || exit
+
+own_files() {
+	find .ci bench debian fuzz scripts tools -type f -not -path '*/__pycache__/*' "$@" 2>/dev/null |
+		sort
+}
+
+# $1: extension, $2: interpreter
+scripts_in() {
+	{
+		own_files -name "*.$1"
+		own_files | xargs awk -v pattern="^#!.*$2" '$0 ~ pattern { print FILENAME } { nextfile }'
+	} | sort -u
+}
+
+# The mailed series holds every file of ours under tools/, and cannot be made
+# unless each is named by exactly one Adds: line.
+#
+# FILE_PATH_CHANGES: MAINTAINERS covers all of tools/perf already.
+# COMMIT_LOG_LONG_LINE: the messages quote perf's output as it is.
+lint_checkpatch() {
+	local checkpatch=(scripts/checkpatch.pl --no-tree --quiet --terse --no-summary --showfile
+			  --show-types --no-signoff --ignore 'FILE_PATH_CHANGES,COMMIT_LOG_LONG_LINE')
+
+	scripts/series.py build/lint >/dev/null || return
+	own_files -path 'fuzz/*.[ch]' | sed 's|^|../../|' |
+		(cd build/linux && xargs -r "${checkpatch[@]}" --file) &&
+	(cd build/linux && printf '%s\n' ../lint/*.patch |
+		xargs -n4 -P"${JOBS:-1}" "${checkpatch[@]}")
+}
+
+lint_shellcheck() {
+	scripts_in sh sh | xargs shellcheck --external-sources \
+		--source-path=SCRIPTDIR:build/linux/tools/perf/tests/shell
+}
+
+lint_flake8() {
+	scripts_in py python | xargs flake8 --max-line-length 100
+}
+
+lint_mypy() {
+	scripts_in py python | xargs mypy --strict --scripts-are-modules --no-error-summary \
+		--cache-dir build/mypy
+}
+
+lint_sparse() {
+	local file command ours
+
+	ours=$(cd tools/perf && find . -name '*.[ch]' -printf '%P:\n')
+	for file in $(cd tools/perf && find . -name '*.c' -printf '%P\n'); do
+		command=build/obj/$(dirname "$file")/.$(basename "$file" .c).o.cmd
+		[ -f "$command" ] || continue
+		# shellcheck disable=SC2046 # one flag a word
+		(cd build/linux/tools/perf && sparse -fmax-errors=unlimited -fmax-warnings=unlimited \
+			$(head -1 "../../../../$command" | grep -oE ' -(std=|[IDU])[^" ]+') "$file")
+	done 2>&1 | sed 's|^.*/tools/perf/||' | sort -u | { ! grep -F "$ours"; }
+}
+
+[ $# -gt 0 ] || set -- checkpatch shellcheck flake8 mypy sparse
+failed=
+for linter; do
+	echo "  LINT    $linter"
+	"lint_$linter" || failed+=" $linter"
+done
+[ -z "$failed" ] || { echo "Failed:$failed" >&2; exit 1; }

@@ -1,0 +1,102 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0
+"""Write the series as it is mailed: our files folded into the patches, and a cover letter.
+
+usage: series.py DIRECTORY
+"""
+import getpass
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+from patches import ROOT, TREE, git, own_files
+
+ADDS = re.compile(r"(?m)^Adds: *(\S+) *\n")
+
+
+def author() -> dict[str, str]:
+    """Return git's environment for commits by whoever runs this."""
+    known = subprocess.run(["git", "var", "GIT_AUTHOR_IDENT"], cwd=ROOT, capture_output=True,
+                           encoding="utf-8", check=False).stdout
+    if match := re.match(r"(.+) <(.+)>", known):
+        name, email = match.groups()
+    else:
+        name, email = getpass.getuser(), f"{getpass.getuser()}@{socket.gethostname()}"
+        print(f"git has no user.name and user.email, so the author is {email}.", file=sys.stderr)
+    return {f"GIT_{role}_{field}": value for role in ("AUTHOR", "COMMITTER")
+            for field, value in (("NAME", name), ("EMAIL", email))}
+
+
+def verify_adds(messages: list[str]) -> None:
+    named = Counter(name for message in messages for name in ADDS.findall(message))
+    ours = {str(path) for path in own_files()}
+    faults = [f"{name}: named by {named[name]} 'Adds:' lines" for name in ours if named[name] != 1]
+    faults += [f"{name}: in an 'Adds:' line, but not a file" for name in named.keys() - ours]
+    if faults:
+        sys.exit("\n".join(sorted(faults)))
+
+
+def commit_series(identity: dict[str, str]) -> str:
+    """Commit each patch of the work tree with the files that it adds, and return the last."""
+    patches = git("rev-list", "--reverse", "base..").split()
+    messages = [git("log", "-1", "--format=%B", patch) for patch in patches]
+    verify_adds(messages)
+    commit, entries = "base", ""
+    with tempfile.TemporaryDirectory() as scratch:
+        index = f"{scratch}/index"
+        for patch, message in zip(patches, messages):
+            for name in ADDS.findall(message):
+                mode = "100755" if (ROOT / name).stat().st_mode & 0o100 else "100644"
+                entries += f"{mode} {git('hash-object', '-w', str(ROOT / name)).strip()}\t{name}\n"
+            git("read-tree", patch, GIT_INDEX_FILE=index)
+            git("update-index", "--index-info", text=entries, GIT_INDEX_FILE=index)
+            tree = git("write-tree", GIT_INDEX_FILE=index).strip()
+            commit = git("commit-tree", "--no-gpg-sign", "-p", commit, tree,
+                         text=ADDS.sub("", message).strip() + "\n", cwd=TREE, **identity).strip()
+    return commit
+
+
+def figures() -> str:
+    """Return the tables of docs/benchmarks.md under their headings, as plain text."""
+    page = (ROOT / "docs" / "benchmarks.md").read_text("utf-8").replace("`", "").replace("**", "")
+    blocks, heading = [], ""
+    for title, table in re.findall(r"(?m)^#+ (.*)|((?:^\|.*\n)+)", page):
+        if title:
+            heading = f"{title}:\n\n"
+            continue
+        rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in table.splitlines()]
+        del rows[1]
+        widths = [max(map(len, column)) for column in zip(*rows)]
+        blocks.append(heading + "\n".join(
+            "  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
+        heading = ""
+    return "\n\n".join(blocks)
+
+
+def write(directory: Path) -> None:
+    identity = author()
+    last = commit_series(identity)
+    shutil.rmtree(directory, ignore_errors=True)
+    cover, *patches = map(Path, git(
+        "format-patch", "--cover-letter", "--numbered", "--no-signature", "--no-base",
+        "--suffix=.patch", "-o", str(directory), f"base..{last}", cwd=TREE,
+        **identity).splitlines())
+    subject, blurb = (ROOT / "patches" / "cover-letter").read_text("utf-8").split("\n\n", 1)
+    # Not a .patch, which 'git am' would stop at.
+    cover.with_suffix(".txt").write_text(
+        cover.read_text("utf-8").replace("*** SUBJECT HERE ***", subject).replace(
+            "*** BLURB HERE ***", blurb.strip().replace("@FIGURES@", figures())), "utf-8")
+    cover.unlink()
+    (directory / "series").write_text("".join(f"{patch.name}\n" for patch in patches), "utf-8")
+    print(f"  SERIES  {len(patches)} patches and a cover letter in {directory}")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    write(Path(sys.argv[1]).resolve())
