@@ -9,7 +9,7 @@ set -euo pipefail
 tree=$1
 linux=${2-}
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/perf-stitch
-package=linux-source-7.3
+package='linux-source-7.3'
 suite=trixie-backports
 
 # Beyond tools/perf/MANIFEST, which lists the rest.

@@ -3,13 +3,15 @@
 #
 # check-shared.sh PERF SHARED: the checks on material that is not in the repository:
 # the programs of SHARED/cases, and the public recordings of SHARED/recordings.
+# shellcheck disable=SC2317 # the readers are called by name
 set -uo pipefail
 
 perf=$(realpath "$1")
 shared=$2
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-export HOME=$scratch RUSTUP_HOME=${RUSTUP_HOME:-$HOME/.rustup}
+export RUSTUP_HOME=${RUSTUP_HOME:-$HOME/.rustup}
+export HOME=$scratch
 status=0
 
 scripted() {

@@ -8,15 +8,15 @@ set -uo pipefail
 cd "$(dirname "$0")/.." || exit
 
 own_files() {
-	find .ci bench debian fuzz scripts tools -type f -not -path '*/__pycache__/*' "$@" 2>/dev/null |
-		sort
+	find . \( -name build -o -name .git -o -name patches -o -name __pycache__ \) -prune -o \
+		-type f "$@" -printf '%P\n' | sort
 }
 
 # $1: extension, $2: interpreter
 scripts_in() {
 	{
 		own_files -name "*.$1"
-		own_files | xargs awk -v pattern="^#!.*$2" '$0 ~ pattern { print FILENAME } { nextfile }'
+		own_files | xargs grep -IHnm1 "^#!.*$2" | sed -n 's/:1:.*//p'
 	} | sort -u
 }
 
@@ -30,7 +30,7 @@ lint_checkpatch() {
 			  --show-types --no-signoff --ignore 'FILE_PATH_CHANGES,COMMIT_LOG_LONG_LINE')
 
 	scripts/series.py build/lint >/dev/null || return
-	own_files -path 'fuzz/*.[ch]' | sed 's|^|../../|' |
+	own_files -path './fuzz/*.[ch]' | sed 's|^|../../|' |
 		(cd build/linux && xargs -r "${checkpatch[@]}" --file) &&
 	(cd build/linux && printf '%s\n' ../lint/*.patch |
 		xargs -n4 -P"${JOBS:-1}" "${checkpatch[@]}")
@@ -64,9 +64,9 @@ lint_sparse() {
 }
 
 [ $# -gt 0 ] || set -- checkpatch shellcheck flake8 mypy sparse
-failed=
+failed=''
 for linter; do
 	echo "  LINT    $linter"
-	"lint_$linter" || failed+=" $linter"
+	"lint_$linter" || failed="$failed $linter"
 done
 [ -z "$failed" ] || { echo "Failed:$failed" >&2; exit 1; }
