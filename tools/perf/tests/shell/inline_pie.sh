@@ -1,0 +1,14 @@
+#!/bin/bash
+# Inline frames at the low addresses of a PIE
+# SPDX-License-Identifier: GPL-2.0
+
+# shellcheck source=lib/inline_frames.sh
+. "$(dirname "$0")"/lib/inline_frames.sh
+
+check "PIE" 'cc -O2 -g -fPIE -pie t.c -o t'
+check "Fixed address" 'cc -O2 -g -no-pie t.c -o t'
+check "Shared library" '
+	cc -O2 -g -fPIC -shared t.c -o libt.so
+	cc -L. -lt -Wl,-rpath,"$PWD" -o t'
+
+finish

@@ -1,0 +1,13 @@
+#!/bin/bash
+# Inline frames in code outside the segment of .text
+# SPDX-License-Identifier: GPL-2.0
+
+# shellcheck source=lib/inline_frames.sh
+. "$(dirname "$0")"/lib/inline_frames.sh
+
+sed -i 's/^NOINLINE void spin/__attribute__((section(".far"))) &/' t.c
+
+check "Fixed address" 'cc -O2 -g -no-pie -Wl,--section-start=.far=0x800000 t.c -o t'
+check "PIE" 'cc -O2 -g -fPIE -pie -Wl,--section-start=.far=0x800000 t.c -o t'
+
+finish

@@ -1,0 +1,30 @@
+#!/bin/bash
+# The next addr2line style is tried when libdw has no answer
+# SPDX-License-Identifier: GPL-2.0
+
+# shellcheck source=lib/inline_frames.sh
+. "$(dirname "$0")"/lib/inline_frames.sh
+
+# Older libdw cannot inflate these.
+check "zstd sections" '
+	cc -O2 -g -no-pie t.c -o t
+	objcopy --compress-debug-sections=zstd t
+	addr2line -e t "$(nm t | awk "/ spin/ { print \$1 }")" | grep t.c'
+
+# libdw reads lines only through a compile unit. llvm-addr2line, here a stand-in, may know more.
+cat > oracle <<'END'
+#!/bin/sh
+while read -r address; do
+	if [ "${address}" = , ]; then echo ,; else printf '0x1\nspin\noracle.c:42\n'; fi
+done
+END
+chmod +x oracle
+printf '[addr2line]\nstyle = libdw,addr2line\n' > .perfconfig
+echo 'int other(void) { return 1; }' > other.c
+
+if build "Miss" 'cc -O2 -c t.c; cc -O2 -g -no-pie t.o other.c -o t'; then
+	record ./t
+	expect "A configured style follows a miss" 'spin oracle.c:42;' --addr2line ./oracle
+fi
+
+finish

@@ -1,0 +1,13 @@
+#!/bin/bash
+# Symbols of a static binary with a separate debug file
+# SPDX-License-Identifier: GPL-2.0
+
+# shellcheck source=lib/inline_frames.sh
+. "$(dirname "$0")"/lib/inline_frames.sh
+
+check "Stripped static binary" '
+	cc -O2 -g -static t.c -o t
+	objcopy --only-keep-debug t t.debug
+	objcopy --strip-all --add-gnu-debuglink=t.debug t'
+
+finish
