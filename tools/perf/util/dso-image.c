@@ -1,0 +1,272 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Find the very file that a dso was recorded from, and keep it in memory. */
+#include "dso-image.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <gelf.h>
+#include <limits.h>
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <sys/auxv.h>
+#include <linux/err.h>
+#include <linux/kernel.h>
+#include <linux/zalloc.h>
+
+#include "build-id.h"
+#include "dso.h"
+#include "map.h"
+#include "maps.h"
+#include "namespaces.h"
+#include "path.h"
+#include "symbol.h"
+#include "vdso.h"
+
+static struct dso_image *dso_image__new(Elf *elf)
+{
+	struct dso_image *image;
+	GElf_Ehdr ehdr;
+	GElf_Phdr phdr;
+	size_t nr;
+
+	if (!gelf_getehdr(elf, &ehdr) || elf_getphdrnum(elf, &nr))
+		return NULL;
+
+	image = zalloc(sizeof(*image) + nr * sizeof(*image->segments));
+	if (!image)
+		return NULL;
+
+	image->elf = elf;
+	image->bytes = (const u8 *)elf_rawfile(elf, &image->size);
+	image->entry = ehdr.e_entry;
+	image->e_machine = ehdr.e_machine;
+
+	for (size_t i = 0; i < nr; i++) {
+		if (!gelf_getphdr(elf, i, &phdr) || phdr.p_type != PT_LOAD ||
+		    phdr.p_offset > image->size)
+			continue;
+		if (!image->nr_segments)
+			image->start = phdr.p_vaddr & -(phdr.p_align ?: 1);
+		image->end = phdr.p_vaddr + phdr.p_memsz;
+		image->segments[image->nr_segments++] = (struct dso_segment){
+			.offset = phdr.p_offset,
+			.size = min_t(u64, phdr.p_filesz, image->size - phdr.p_offset),
+			.addr = phdr.p_vaddr,
+		};
+	}
+	return image;
+}
+
+void dso_image__delete(struct dso_image *image)
+{
+	if (!image)
+		return;
+
+	elf_end(image->elf);
+	free(image->path);
+	free(image);
+}
+
+static bool dso__has_same_build_id(struct dso *dso, const char *path)
+{
+	struct build_id bid = { .size = 0, };
+
+	return !dso__has_build_id(dso) ||
+	       (filename__read_build_id(path, &bid) > 0 && dso__build_id_equal(dso, &bid));
+}
+
+static struct dso_image *dso__open_image_at(struct dso *dso, const char *path)
+{
+	struct dso_image *image;
+	Elf *elf;
+	int fd;
+
+	/* Opening a device that the process had mapped may block. */
+	if (!is_regular_file(path) || !dso__has_same_build_id(dso, path))
+		return NULL;
+
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return NULL;
+
+	elf = elf_begin(fd, PERF_ELF_C_READ_MMAP, NULL);
+	image = elf_cntl(elf, ELF_C_FDREAD) ? NULL : dso_image__new(elf);
+	close(fd);
+
+	if (image)
+		image->path = strdup(path);
+	else
+		elf_end(elf);
+	return image;
+}
+
+static struct dso_image *dso__open_image(struct dso *dso, enum dso_binary_type type)
+{
+	bool cached = type == DSO_BINARY_TYPE__BUILD_ID_CACHE ||
+		      type == DSO_BINARY_TYPE__BUILD_ID_CACHE_DEBUGINFO;
+	struct dso_image *image = NULL;
+	char path[PATH_MAX];
+	struct nscookie nsc;
+
+	nsinfo__mountns_enter(cached ? NULL : dso__nsinfo(dso), &nsc);
+	if (!dso__read_binary_type_filename(dso, type, "", path, sizeof(path))) {
+		image = dso__open_image_at(dso, path);
+		if (!image && !cached && dso__nsinfo(dso)) {
+			char *in_chroot = dso__filename_with_chroot(dso, path);
+
+			image = in_chroot ? dso__open_image_at(dso, in_chroot) : NULL;
+			free(in_chroot);
+		}
+	}
+	nsinfo__mountns_exit(&nsc);
+	return image;
+}
+
+/* A recording's vdso has no path, and the build ID cache may lack it. */
+static struct dso_image *dso__open_running_vdso(struct dso *dso)
+{
+	ElfW(Ehdr) *ehdr = (void *)getauxval(AT_SYSINFO_EHDR);
+	const struct build_id *bid = dso__bid(dso);
+	struct dso_image *image;
+	size_t size;
+	Elf *elf;
+
+	if (!ehdr || !dso__has_build_id(dso))
+		return NULL;
+
+	size = ehdr->e_shoff + ehdr->e_shnum * ehdr->e_shentsize;
+	if (!memmem(ehdr, size, bid->data, bid->size))
+		return NULL;
+
+	elf = elf_memory((char *)ehdr, size);
+	image = dso_image__new(elf);
+	if (!image)
+		elf_end(elf);
+	return image;
+}
+
+const struct dso_image *dso__image(struct dso *dso)
+{
+	struct dso_image *image = RC_CHK_ACCESS(dso)->image;
+
+	if (!image) {
+		elf_version(EV_CURRENT);
+		/* The file in place comes first, since its pages are likely in memory. */
+		image = dso__open_image(dso, DSO_BINARY_TYPE__SYSTEM_PATH_DSO) ?:
+			dso__open_image(dso, DSO_BINARY_TYPE__BUILD_ID_CACHE);
+		if (!image && dso__is_vdso(dso))
+			image = dso__open_running_vdso(dso);
+		RC_CHK_ACCESS(dso)->image = image ?: ERR_PTR(-ENOENT);
+	}
+	return IS_ERR(image) ? NULL : image;
+}
+
+void dso__free_image(struct dso *dso)
+{
+	if (!IS_ERR(RC_CHK_ACCESS(dso)->image))
+		dso_image__delete(RC_CHK_ACCESS(dso)->image);
+	RC_CHK_ACCESS(dso)->image = NULL;
+}
+
+struct dso_image *dso__debug_image(struct dso *dso, const char *section)
+{
+	static const enum dso_binary_type types[] = {
+		DSO_BINARY_TYPE__DEBUGLINK,
+		DSO_BINARY_TYPE__BUILD_ID_CACHE_DEBUGINFO,
+		DSO_BINARY_TYPE__BUILDID_DEBUGINFO,
+		DSO_BINARY_TYPE__FEDORA_DEBUGINFO,
+		DSO_BINARY_TYPE__UBUNTU_DEBUGINFO,
+		DSO_BINARY_TYPE__MIXEDUP_UBUNTU_DEBUGINFO,
+		DSO_BINARY_TYPE__OPENEMBEDDED_DEBUGINFO,
+		/* The binary may have been stripped since it was cached. */
+		DSO_BINARY_TYPE__BUILD_ID_CACHE,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
+		struct dso_image *image = dso__open_image(dso, types[i]);
+
+		if (image && dso_image__section(image, section))
+			return image;
+		dso_image__delete(image);
+	}
+	return NULL;
+}
+
+Elf_Scn *dso_image__section(const struct dso_image *image, const char *name)
+{
+	Elf_Scn *scn = NULL;
+	GElf_Shdr shdr;
+	size_t names;
+
+	if (elf_getshdrstrndx(image->elf, &names))
+		return NULL;
+
+	while ((scn = elf_nextscn(image->elf, scn)) && gelf_getshdr(scn, &shdr)) {
+		const char *found = elf_strptr(image->elf, names, shdr.sh_name);
+
+		if (!found || found[0] != '.' || shdr.sh_type == SHT_NOBITS)
+			continue;
+		/* Older linkers rename what they compress to .zdebug_*. */
+		if (!strcmp(found + 1 + (found[1] == 'z'), name + 1))
+			return scn;
+	}
+	return NULL;
+}
+
+const u8 *dso_image__at(const struct dso_image *image, u64 addr, size_t len)
+{
+	for (unsigned int i = 0; i < image->nr_segments; i++) {
+		const struct dso_segment *seg = &image->segments[i];
+		u64 offset = addr - seg->addr;
+
+		if (offset < seg->size && len <= seg->size - offset)
+			return image->bytes + seg->offset + offset;
+	}
+	return NULL;
+}
+
+const struct dso_image *map__image(struct map *map, u64 ip, u64 *bias)
+{
+	const struct dso_image *image;
+	u64 offset = map__dso_map_ip(map, ip);
+
+	if (map__mapping_type(map) != MAPPING_TYPE__DSO || !map__dso(map))
+		return NULL;
+
+	image = dso__image(map__dso(map));
+	if (!image)
+		return NULL;
+
+	/* Each segment may have its own distance between offsets and addresses. */
+	*bias = ip - offset;
+	for (unsigned int i = 0; i < image->nr_segments; i++) {
+		const struct dso_segment *seg = &image->segments[i];
+
+		if (offset - seg->offset < seg->size) {
+			*bias -= seg->addr - seg->offset;
+			break;
+		}
+	}
+	return image;
+}
+
+bool maps__read_image(struct maps *maps, u64 addr, void *buf, size_t len)
+{
+	struct map *map = maps__find(maps, addr);
+	const struct dso_image *image;
+	u64 bias, offset;
+	bool ok;
+
+	if (!map)
+		return false;
+
+	image = map__image(map, addr, &bias);
+	offset = map__dso_map_ip(map, addr);
+	ok = image && offset < image->size && len <= image->size - offset;
+	if (ok)
+		memcpy(buf, image->bytes + offset, len);
+	map__put(map);
+	return ok;
+}

@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_DSO_IMAGE_H
+#define __PERF_DSO_IMAGE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <linux/compiler.h>
+#include <linux/types.h>
+
+struct dso;
+struct Elf;
+struct map;
+struct maps;
+
+/**
+ * struct dso_image - The ELF file that a process had mapped.
+ * @elf: The file, mapped into memory. It holds no descriptor.
+ * @path: Where it was found; NULL for the running kernel's vdso.
+ * @bytes: Its contents.
+ * @size: The length of @bytes.
+ * @entry: Its entry point.
+ * @start: The lowest address of its segments, rounded down to their alignment.
+ * @end: The address past its last segment.
+ * @e_machine: Its architecture.
+ * @nr_segments: The length of @segments.
+ * @segments: Its loadable segments.
+ *
+ * Addresses are those that the file was linked at.
+ */
+struct dso_image {
+	struct Elf *elf;
+	char *path;
+	const u8 *bytes;
+	size_t size;
+	u64 entry, start, end;
+	u16 e_machine;
+	unsigned int nr_segments;
+	struct dso_segment {
+		u64 offset, size, addr;
+	} segments[];
+};
+
+#ifdef HAVE_LIBELF_SUPPORT
+/**
+ * dso__image - Find the file that a user space dso was recorded from.
+ * @dso: The dso, which owns the result.
+ *
+ * Return: NULL if there is no such file. One whose build ID differs from the
+ * recorded one is never returned.
+ */
+const struct dso_image *dso__image(struct dso *dso);
+void dso__free_image(struct dso *dso);
+
+/**
+ * dso__debug_image - Find a separate debug file that has a section.
+ * @dso: The dso.
+ * @section: The section's name.
+ *
+ * Return: The file, to be passed to dso_image__delete(), or NULL.
+ */
+struct dso_image *dso__debug_image(struct dso *dso, const char *section);
+void dso_image__delete(struct dso_image *image);
+
+/* The section that is called @name and has contents, or NULL. */
+struct Elf_Scn *dso_image__section(const struct dso_image *image, const char *name);
+
+/* The @len bytes that are loaded at @addr, or NULL. */
+const u8 *dso_image__at(const struct dso_image *image, u64 addr, size_t len);
+
+/* The image behind @map, and in @bias what loading added to the addresses near @ip. */
+const struct dso_image *map__image(struct map *map, u64 ip, u64 *bias);
+
+/* Read a process's memory from the file that it had mapped there. */
+bool maps__read_image(struct maps *maps, u64 addr, void *buf, size_t len);
+#else
+static inline const struct dso_image *dso__image(struct dso *dso __maybe_unused)
+{
+	return NULL;
+}
+
+static inline void dso__free_image(struct dso *dso __maybe_unused) {}
+
+static inline const u8 *dso_image__at(const struct dso_image *image __maybe_unused,
+				      u64 addr __maybe_unused, size_t len __maybe_unused)
+{
+	return NULL;
+}
+
+static inline const struct dso_image *map__image(struct map *map __maybe_unused,
+						 u64 ip __maybe_unused, u64 *bias __maybe_unused)
+{
+	return NULL;
+}
+#endif
+
+#endif /* __PERF_DSO_IMAGE_H */

@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "unwind-stack.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <linux/kernel.h>
+#include <linux/perf_event.h>
+
+void unwind_stack__init(struct unwind_stack *stack, unsigned int max)
+{
+	stack->frames = stack->room;
+	stack->nr = 0;
+	stack->user = 0;
+	stack->max = max;
+	stack->alloc = ARRAY_SIZE(stack->room);
+	stack->stop = CALLCHAIN_STOP_ROOT;
+}
+
+void unwind_stack__exit(struct unwind_stack *stack)
+{
+	if (stack->frames != stack->room)
+		free(stack->frames);
+}
+
+static bool unwind_stack__grow(struct unwind_stack *stack)
+{
+	struct unwind_frame *frames = malloc(2 * sizeof(*frames) * stack->alloc);
+
+	if (!frames)
+		return false;
+
+	memcpy(frames, stack->frames, sizeof(*frames) * stack->nr);
+	unwind_stack__exit(stack);
+	stack->frames = frames;
+	stack->alloc *= 2;
+	return true;
+}
+
+struct unwind_frame *unwind_stack__push(struct unwind_stack *stack, u64 ip,
+					enum callchain_origin origin, bool is_activation)
+{
+	if (stack->nr >= stack->max || (stack->nr == stack->alloc && !unwind_stack__grow(stack))) {
+		stack->stop = CALLCHAIN_STOP_MAX_STACK;
+		return NULL;
+	}
+
+	stack->frames[stack->nr] = (struct unwind_frame){
+		.ip = ip,
+		.origin = origin,
+		.cpumode = PERF_RECORD_MISC_USER,
+		.is_activation = is_activation,
+	};
+	return &stack->frames[stack->nr++];
+}
+
+void unwind_stack__limit(struct unwind_stack *stack, unsigned int max)
+{
+	stack->max = max;
+	if (stack->nr > max) {
+		stack->nr = max;
+		stack->user = min(stack->user, max);
+		stack->stop = CALLCHAIN_STOP_MAX_STACK;
+	}
+}
