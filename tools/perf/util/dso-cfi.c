@@ -140,7 +140,12 @@ static struct cfi_rule *dso_cfi__parse(struct dso_cfi *cfi, struct dso *dso, u64
 
 	if ((!rule || !rule->signal) && dso_image__call_before(image, addr + 1, NULL) == CALL_NONE &&
 	    cfi_index__find(&cfi->eh_frame.index, addr + 1) == addr + 1) {
-		rule = rule ?: zalloc(sizeof(*rule));
+		/* Padding has no rule to carry the mark: make one that cannot step. */
+		if (!rule) {
+			rule = zalloc(sizeof(*rule));
+			if (rule)
+				rule->cfa_reg = UNWIND_NR_REGS;
+		}
 		if (rule)
 			rule->planted = true;
 	}

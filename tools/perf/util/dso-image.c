@@ -127,7 +127,8 @@ static struct dso_image *dso__open_image(struct dso *dso, enum dso_binary_type t
 /* A recording's vdso has no path, and the build ID cache may lack it. */
 static struct dso_image *dso__open_running_vdso(struct dso *dso)
 {
-	ElfW(Ehdr) *ehdr = (void *)getauxval(AT_SYSINFO_EHDR);
+	unsigned long start = getauxval(AT_SYSINFO_EHDR);
+	ElfW(Ehdr) *ehdr = (void *)start;
 	const struct build_id *bid = dso__bid(dso);
 	struct dso_image *image;
 	size_t size;

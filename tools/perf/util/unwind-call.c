@@ -3,6 +3,7 @@
 #include "unwind-call.h"
 
 #include <elf.h>
+#include <linux/kernel.h>
 #include <linux/unaligned.h>
 
 #include "dso-image.h"
