@@ -1,0 +1,35 @@
+#!/bin/bash
+# Name no address of another kernel from /proc/kallsyms
+# SPDX-License-Identifier: GPL-2.0
+
+# shellcheck source=lib/perf_file.sh
+. "$(dirname "$0")/lib/perf_file.sh"
+
+address() {
+	awk -v name="$1" '$3 == name { print "0x" $1; exit }' /proc/kallsyms
+}
+
+start=$(address _text)
+[ $((start)) != 0 ] || skip "kernel addresses are hidden"
+size=$(($(address _etext) - start))
+ip=$(address schedule)
+release=$(uname -r)
+arch=$(uname -m)
+build_id=$(perf buildid-list --kernel) || skip "the kernel has no build-id"
+
+# $1: the name to find, then the size and identity of the recorded kernel
+expect() {
+	local found
+
+	perf_file kernel-pipe "$start" "$2" "$ip" "${@:3}" >kernel.data
+	found=$(HOME=$scratch perf script -i kernel.data -F ip,sym 2>err | awk '{ print $2 }')
+	[ "$found" = "$1" ] || fail "kernel '${*:2}' gives '$found', not '$1': $(cat err)"
+}
+
+expect schedule $size "$release" "$arch" "$build_id"
+expect schedule $size "$release" "$arch"
+expect schedule $size
+expect '[unknown]' $size "$release" "$arch" 0123456789abcdef0123456789abcdef01234567
+expect '[unknown]' $size 3.4.0 "$arch"
+expect '[unknown]' $size "$release" other
+expect '[unknown]' $((size + 4096))

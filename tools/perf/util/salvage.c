@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "salvage.h"
+
+#include <byteswap.h>
+#include <inttypes.h>
+#include <string.h>
+#include <internal/lib.h>
+#include <linux/bitmap.h>
+#include <linux/sizes.h>
+
+#include "data.h"
+#include "debug.h"
+#include "header.h"
+#include "memswap.h"
+#include "session.h"
+
+/*
+ * No compressed record holds more than one ring buffer, whose size is in a
+ * feature. This much is only address space until it is used.
+ */
+#define ASSUMED_RING_SIZE	(sizeof(long) > 4 ? SZ_1G : SZ_16M)
+
+/* simpleperf numbers its own records from 32768. */
+#define MAX_PLAUSIBLE_TYPE	0xffff
+
+static void forget_features_from(struct perf_session *session, int first)
+{
+	struct perf_header *header = &session->header;
+
+	for (int feat = first; feat < HEADER_FEAT_BITS; feat++) {
+		if (!perf_header__has_feat(header, feat))
+			continue;
+		perf_header__clear_feat(header, feat);
+
+		/* The samples cannot be read at all without these two. */
+		if (feat == HEADER_COMPRESSED)
+			header->env.comp_mmap_len = ASSUMED_RING_SIZE;
+		else if (feat == HEADER_DIR_FORMAT && perf_data__is_dir(session->data))
+			session->data->dir.version = PERF_DIR_VERSION;
+	}
+}
+
+/*
+ * Returns the first feature that is not all there, or HEADER_FEAT_BITS, and
+ * raises @end to where the ones before it end.
+ */
+static int first_lost_feature(struct perf_session *session, u64 *end)
+{
+	struct perf_header *header = &session->header;
+	u64 file_size = session->data->file.size;
+	u64 entry = header->feat_offset;
+	int feat;
+
+	for_each_set_bit(feat, header->adds_features, HEADER_FEAT_BITS) {
+		struct perf_file_section section;
+
+		if (preadn(perf_data__fd(session->data), &section, sizeof(section), entry) <= 0)
+			return feat;
+		if (header->needs_swap)
+			mem_bswap_64(&section, sizeof(section));
+		if (section.offset > file_size || section.size > file_size - section.offset)
+			return feat;
+		/* The table is written last, and is a hole until then. */
+		if (!section.offset && !section.size)
+			return feat;
+		entry += sizeof(section);
+		*end = max(*end, entry);
+		*end = max(*end, section.offset + section.size);
+	}
+	return HEADER_FEAT_BITS;
+}
+
+void perf_session__salvage_header(struct perf_session *session,
+				  const struct perf_file_header *on_disk)
+{
+	struct perf_header *header = &session->header;
+	const char *path = session->data->file.path;
+	u64 file_size = session->data->file.size;
+	u64 room = file_size - min(file_size, header->data_offset);
+	u64 end = max(header->feat_offset, on_disk->attrs.offset + on_disk->attrs.size);
+	int lost;
+
+	/* 'perf record' writes the size, and the features, as it exits. */
+	if (!header->data_size || header->data_size > room) {
+		if (header->data_size)
+			pr_warning("WARNING: %s is cut short, at %" PRIu64 " of %" PRIu64 " bytes of data. Reading what there is.\n",
+				   path, room, header->data_size);
+		header->data_size = room;
+		header->feat_offset = header->data_offset + room;
+		forget_features_from(session, 0);
+		return;
+	}
+
+	lost = first_lost_feature(session, &end);
+	if (lost < HEADER_FEAT_BITS) {
+		pr_warning("WARNING: %s is cut short after its samples. The header's features from %s on are lost.\n",
+			   path, header_feat__name(lost));
+		forget_features_from(session, lost);
+	} else if (end < file_size) {
+		pr_warning("WARNING: %s ends in %" PRIu64 " stray bytes, which are ignored.\n",
+			   path, file_size - end);
+	}
+}
+
+bool perf_event_header__is_plausible(const struct perf_event_header *header)
+{
+	if (!header->type || header->type > MAX_PLAUSIBLE_TYPE || header->size < sizeof(*header))
+		return false;
+
+	/* See perf_session__process_event() for the types that need no padding. */
+	return header->size % sizeof(u64) == 0 ||
+	       header->type == PERF_RECORD_HEADER_TRACING_DATA ||
+	       header->type == PERF_RECORD_HEADER_FEATURE ||
+	       header->type == PERF_RECORD_COMPRESSED;
+}
+
+bool salvage__is_whole_record(const void *bytes, u64 left, bool needs_swap)
+{
+	struct perf_event_header header;
+	u64 trace_size;
+
+	if (left < sizeof(header))
+		return false;
+	memcpy(&header, bytes, sizeof(header));
+	if (needs_swap)
+		perf_event_header__bswap(&header);
+	if (!perf_event_header__is_plausible(&header) || header.size > left)
+		return false;
+	if (header.type != PERF_RECORD_AUXTRACE || header.size < sizeof(struct perf_record_auxtrace))
+		return true;
+
+	/* The trace follows the record, uncounted by its header. */
+	memcpy(&trace_size, bytes + offsetof(struct perf_record_auxtrace, size), sizeof(trace_size));
+	return (needs_swap ? bswap_64(trace_size) : trace_size) <= left - header.size;
+}
+
+void salvage__warn_tail(const char *path, u64 offset)
+{
+	pr_warning("WARNING: %s has an incomplete record or stray bytes at offset %#" PRIx64 ". Reading stops there.\n",
+		   path && strcmp(path, "-") ? path : "Standard input", offset);
+}
