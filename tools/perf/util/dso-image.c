@@ -50,7 +50,7 @@ static struct dso_image *dso_image__new(Elf *elf)
 		if (!image->nr_segments)
 			image->start = phdr.p_vaddr & -(phdr.p_align ?: 1);
 		image->end = phdr.p_vaddr + phdr.p_memsz;
-		image->segments[image->nr_segments++] = (struct dso_segment){
+		image->segments[image->nr_segments++] = (struct image_segment){
 			.offset = phdr.p_offset,
 			.size = min_t(u64, phdr.p_filesz, image->size - phdr.p_offset),
 			.addr = phdr.p_vaddr,
@@ -219,7 +219,7 @@ Elf_Scn *dso_image__section(const struct dso_image *image, const char *name)
 const u8 *dso_image__at(const struct dso_image *image, u64 addr, size_t len)
 {
 	for (unsigned int i = 0; i < image->nr_segments; i++) {
-		const struct dso_segment *seg = &image->segments[i];
+		const struct image_segment *seg = &image->segments[i];
 		u64 offset = addr - seg->addr;
 
 		if (offset < seg->size && len <= seg->size - offset)
@@ -243,7 +243,7 @@ const struct dso_image *map__image(struct map *map, u64 ip, u64 *bias)
 	/* Each segment may have its own distance between offsets and addresses. */
 	*bias = ip - offset;
 	for (unsigned int i = 0; i < image->nr_segments; i++) {
-		const struct dso_segment *seg = &image->segments[i];
+		const struct image_segment *seg = &image->segments[i];
 
 		if (offset - seg->offset < seg->size) {
 			*bias -= seg->addr - seg->offset;

@@ -35,7 +35,7 @@ struct dso_image {
 	u64 entry, start, end;
 	u16 e_machine;
 	unsigned int nr_segments;
-	struct dso_segment {
+	struct image_segment {
 		u64 offset, size, addr;
 	} segments[];
 };
