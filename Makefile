@@ -5,6 +5,8 @@
 
 # A Linux 7.3 tree, tarball or URL. The default is Debian's linux-source-7.3.
 LINUX ?=
+FUZZ_SECONDS ?= 20
+PREFIX ?= /usr/local
 export JOBS ?= $(shell nproc)
 
 BUILD := $(CURDIR)/build
@@ -20,12 +22,25 @@ else
 FEATURES += NO_LIBPYTHON=1
 endif
 
+# What is installed has every feature whose libraries are present, and outlives new compilers.
+RELEASE_FEATURES := LIBUNWIND=1 NO_SHELLCHECK=1 NO_RUST=1 WERROR=0 \
+		    $(filter PYTHON=% NO_LIBPYTHON=%,$(FEATURES))
+
+# For builds that only have to show that the code compiles and links.
+QUICK_FEATURES := $(filter-out PYTHON=%,$(FEATURES)) NO_LIBPYTHON=1 DEBUG=1 EXTRA_CFLAGS=-g0
+
+# ASan turns perf's reference-count checking on. The coverage hooks cost nothing without a fuzzer.
+SANITIZERS := -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize=alignment
+SANITIZED_FEATURES := $(filter-out PYTHON=%,$(FEATURES)) NO_LIBPYTHON=1 DEBUG=1 WERROR=0 CC=clang \
+		      CXX=clang++ EXTRA_CFLAGS='-gline-tables-only $(SANITIZERS)'
+
 # perf looks for its helpers beside itself. The vdso of 32-bit processes takes a 32-bit helper.
 PROGRAMS := perf perf-archive \
 	    $(and $(wildcard /usr/lib32/crt1.o),$(wildcard /usr/lib/gcc/*/*/32/libgcc.a),perf-read-vdso32)
 
 .NOTPARALLEL:
-.PHONY: all base libraries tree stock patches check lint series clean distclean
+.PHONY: all base libraries tree stock patches check lint series check-series matrix man install \
+	deb sanitized sanitize fuzz clean distclean
 
 all: libraries tree
 	@scripts/build.sh $(TREE) $(BUILD)/obj $(FEATURES) $(addprefix $(BUILD)/obj/,$(PROGRAMS))
@@ -58,8 +73,36 @@ check: setup-check all
 lint: setup-lint all
 	@scripts/lint.sh $(LINTERS)
 
+sanitized: setup-sanitize libraries tree
+	@scripts/build.sh $(TREE) $(BUILD)/sanitized $(SANITIZED_FEATURES) $(BUILD)/sanitized/perf
+
+sanitize: sanitized
+	@scripts/check.py --own-c $(BUILD)/sanitized/perf $(TESTS)
+
+fuzz: sanitized
+	@scripts/fuzz.sh $(FUZZ_SECONDS) $(FUZZERS)
+
 series: tree
 	@scripts/series.py $(BUILD)/series
+
+check-series: libraries series
+	@scripts/check-series.sh $(QUICK_FEATURES)
+
+matrix: setup-check libraries tree
+	@scripts/matrix.sh $(QUICK_FEATURES)
+
+man: setup-man tree
+	@mkdir -p $(BUILD)/man
+	@PATH=/usr/bin:$$PATH $(MAKE) -s -j$(JOBS) -C $(TREE)/tools/perf/Documentation \
+		OUTPUT=$(BUILD)/man/ man
+
+install: setup-man libraries tree
+	@scripts/install.sh '$(PREFIX)' '$(DESTDIR)' $(RELEASE_FEATURES)
+
+deb: setup-man setup-deb
+	@rm -rf debian/.debhelper debian/*.debhelper.log debian/debhelper-build-stamp
+	@DEB_RULES_REQUIRES_ROOT=no debian/rules binary
+	@lintian --fail-on error $(BUILD)/perf-stitch_*.deb
 
 clean:
 	rm -rf $(filter-out $(TREE),$(wildcard $(BUILD)/*))

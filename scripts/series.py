@@ -56,8 +56,9 @@ def commit_series(identity: dict[str, str]) -> str:
             git("read-tree", patch, GIT_INDEX_FILE=index)
             git("update-index", "--index-info", text=entries, GIT_INDEX_FILE=index)
             tree = git("write-tree", GIT_INDEX_FILE=index).strip()
-            commit = git("commit-tree", "--no-gpg-sign", "-p", commit, tree,
-                         text=ADDS.sub("", message).strip() + "\n", cwd=TREE, **identity).strip()
+            text = f"{ADDS.sub('', message).strip()}\n\nAssisted-by: LLM\n"
+            commit = git("commit-tree", "--no-gpg-sign", "-p", commit, tree, text=text, cwd=TREE,
+                         **identity).strip()
     return commit
 
 
