@@ -24,9 +24,15 @@ fi
 echo "  BUILD   ${output#"$PWD"/}/perf"
 mkdir -p "$output"
 echo "$*" > "$built.new"
+if command -v ccache >/dev/null; then
+	mkdir -p "$output/.ccache"
+	for compiler in gcc g++ clang clang++; do
+		! command -v $compiler >/dev/null || ln -sfr scripts/ccache.sh "$output/.ccache/$compiler"
+	done
+	PATH=$output/.ccache:$PATH
+fi
 # GIT_DIR keeps the work tree's commit, which changes with every patch, out of the version.
-env -u MAKEFLAGS -u MAKELEVEL PATH="/usr/lib/ccache:$PATH" CCACHE_BASEDIR="$PWD" \
-	CCACHE_NOHASHDIR=1 GIT_DIR=/nonexistent \
+env -u MAKEFLAGS -u MAKELEVEL CCACHE_BASEDIR="$PWD" CCACHE_NOHASHDIR=1 GIT_DIR=/nonexistent \
 	make -s -j"${JOBS:-$(nproc)}" -C "$tree/tools/perf" -f Makefile.perf O="$output" \
 	"${reuse[@]}" "$@" | sed '/^$/d'
 
