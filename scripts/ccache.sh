@@ -3,9 +3,10 @@
 #
 # Linked to by a compiler's name, from the first directory on PATH: runs that
 # compiler through ccache. ccache hashes the absolute path in -Wp,-MT, so that
-# no two checkouts would share an object, and fixdep has no use for it.
+# no two checkouts would share an object. Only tools/lib, which is built without
+# fixdep, needs that flag.
 arguments=()
 for argument; do
-	[[ $argument == -Wp,-MT,* ]] || arguments+=("$argument")
+	[[ $argument == -Wp,-MT,* && $PWD == */tools/perf ]] || arguments+=("$argument")
 done
 PATH=${PATH#*:} exec ccache "${0##*/}" "${arguments[@]}"
