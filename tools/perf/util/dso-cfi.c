@@ -9,8 +9,10 @@
 #include <linux/zalloc.h>
 
 #include "cfi-index.h"
+#include "cfi-jit.h"
 #include "cfi-rule.h"
 #include "dso-image.h"
+#include "dso-jit.h"
 #include "dso.h"
 #include "hashmap.h"
 #include "map.h"
@@ -57,7 +59,7 @@ static struct dso_cfi *dso_cfi__new(const struct dso_image *image)
 		return NULL;
 
 	hashmap__init(&cfi->rules, addr_hash, addr_equal, NULL);
-	cfi->eh_frame.cfi = dwarf_getcfi_elf(image->elf);
+	cfi->eh_frame.cfi = image ? dwarf_getcfi_elf(image->elf) : NULL;
 	if (cfi->eh_frame.cfi)
 		cfi_index__init(&cfi->eh_frame.index, image, /*eh_frame=*/true);
 	return cfi;
@@ -174,6 +176,25 @@ const struct cfi_rule *dso__cfi_rule(struct dso *dso, u64 addr)
 	return rule;
 }
 
+/* Generated code has no file, but a jitdump may have its rules. */
+static const struct cfi_rule *dso__jit_rule(struct dso *dso, const struct unwind_arch *arch, u64 ip)
+{
+	struct dso_cfi *cfi = RC_CHK_ACCESS(dso)->cfi;
+	struct cfi_rule *rule;
+
+	if (cfi && hashmap__find(&cfi->rules, ip, &rule))
+		return rule;
+
+	rule = jit_code__cfi_rule(dso__find_jit_code(dso, ip), arch, ip);
+	if (rule && !cfi)
+		cfi = RC_CHK_ACCESS(dso)->cfi = dso_cfi__new(NULL);
+	if (rule && (!cfi || hashmap__add(&cfi->rules, ip, rule))) {
+		cfi_rule__delete(rule);
+		return NULL;
+	}
+	return rule;
+}
+
 static struct cfi_lookup map__cfi_lookup(struct map *map, const struct unwind_arch *arch, u64 ip)
 {
 	struct cfi_lookup found = { .stop = map__unwind_stop(map, ip) };
@@ -185,7 +206,9 @@ static struct cfi_lookup map__cfi_lookup(struct map *map, const struct unwind_ar
 
 	image = map__image(map, ip, &bias);
 	if (!image) {
-		found.rule = map__python_rule(map, arch, ip);
+		found.rule = dso__jit_rule(map__dso(map), arch, ip) ?:
+			     map__python_rule(map, arch, ip);
+		found.func = found.rule ? found.rule->func : 0;
 	} else if (image->e_machine != arch->e_machine) {
 		found.stop = CALLCHAIN_STOP_NO_BINARY;
 	} else {

@@ -1,0 +1,34 @@
+#!/bin/bash
+# Names of generated code from perf maps and jitdump
+# SPDX-License-Identifier: GPL-2.0
+
+# shellcheck source=lib/toy_jit.sh
+. "$(dirname "$0")"/lib/toy_jit.sh
+
+record ./jit reuse
+expect_names "The later line wins" perf.data 'f;'
+
+record ./jit fork
+expect_names "A forked child" perf.data 'parent;' 'child;'
+
+record ./jit dump
+expect_names "jitdump, with no inject" perf.data 'from the dump;'
+
+# The process has a /tmp of its own, in which it is pid 1.
+: > maps
+if unshare -Urmpf sh -c 'mount -t tmpfs none /tmp' 2> /dev/null; then
+	unshare -Urmpf --kill-child sh -c 'mount -t tmpfs none /tmp && exec ./jit forever' &
+	runner=$!
+	for _ in $(seq 100); do
+		[ -s maps ] || sleep 0.1
+	done
+	: > maps
+	record -p "$(pgrep -P "${runner}")" sleep 0.3
+	expect_names "Another pid namespace" perf.data 'parent;'
+	kill -KILL "${runner}"
+	wait "${runner}" 2> /dev/null
+else
+	echo "Another pid namespace [Skipped: cannot make one]"
+fi
+
+finish
