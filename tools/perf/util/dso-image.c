@@ -91,7 +91,7 @@ static struct dso_image *dso__open_image_at(struct dso *dso, const char *path)
 	if (fd < 0)
 		return NULL;
 
-	elf = elf_begin(fd, PERF_ELF_C_READ_MMAP, NULL);
+	elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
 	image = elf_cntl(elf, ELF_C_FDREAD) ? NULL : dso_image__new(elf);
 	close(fd);
 

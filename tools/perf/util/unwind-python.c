@@ -2,7 +2,7 @@
 /*
  * CPython calls each Python function through a copy of one trampoline, which
  * its perf map names. On x86-64 that has had neither unwind tables nor a frame
- * pointer, but it is known by its size, and each copy is 16-byte aligned:
+ * pointer, but it is known by its size:
  *
  *	endbr64			(in some builds)
  *	sub	$8, %rsp
@@ -23,6 +23,7 @@
 #define TRAMPOLINE_SIZE	11
 #define ENDBR_SIZE	4
 #define SUB_SIZE	4
+#define ARENA_SIZE	65536
 
 /* rbx, rbp and r12 to r15 are untouched, and the return address is below the CFA. */
 #define X86_64_RULE(frame_size) {						\
@@ -34,7 +35,8 @@ const struct cfi_rule *map__python_rule(struct map *map, const struct unwind_arc
 {
 	static const struct cfi_rule outside = X86_64_RULE(8), inside = X86_64_RULE(16);
 	struct symbol *sym;
-	u64 size;
+	struct symbol *next;
+	u64 size, offset;
 
 	if (arch->e_machine != EM_X86_64 || !is_perf_pid_map_name(dso__long_name(map__dso(map))) ||
 	    map__load(map) < 0)
@@ -49,6 +51,14 @@ const struct cfi_rule *map__python_rule(struct map *map, const struct unwind_arc
 	if (size != TRAMPOLINE_SIZE && size != TRAMPOLINE_SIZE + ENDBR_SIZE)
 		return NULL;
 
-	return ip % 16 >= size - TRAMPOLINE_SIZE + SUB_SIZE && ip % 16 < size - 1 ?
+	/* Copies fill an arena from its start, either back to back or aligned. */
+	next = dso__next_symbol(sym);
+	offset = ip - sym->start;
+	if (offset >= size && !next)
+		return NULL;
+	if (offset >= size)
+		offset = (ip - map__start(map)) % ARENA_SIZE % (next->start - sym->start);
+
+	return offset >= size - TRAMPOLINE_SIZE + SUB_SIZE && offset < size - 1 ?
 	       &inside : &outside;
 }
