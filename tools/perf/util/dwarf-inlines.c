@@ -10,6 +10,7 @@
 #include <linux/kernel.h>
 #include <linux/zalloc.h>
 
+#include "dwarf-package.h"
 #include "srcline.h"
 
 /* Bounds the recursion on malformed input. Real DIEs nest far less. */
@@ -42,6 +43,8 @@ struct scope {
 	Dwarf_Die die;
 	/* The functions of a unit, or else the calls inlined directly here. */
 	struct spans inner;
+	/* What libdw leaves out of the relative ranges in here: see dwarf_package__unit(). */
+	u64 base;
 	enum scope_state state;
 	/* Scopes are created in the order of their DIEs. */
 	unsigned int order;
@@ -50,6 +53,7 @@ struct scope {
 
 struct dwarf_inlines {
 	Dwarf *dwarf;
+	struct dwarf_package *dwp;
 	/* The executable sections. */
 	struct spans code;
 	/* The whole file, whose inner scopes are the units. */
@@ -117,14 +121,32 @@ static struct scope *spans__find(const struct spans *spans, u64 addr)
 	return NULL;
 }
 
+static struct scope *scope__new(struct dwarf_inlines *index, struct scope *outer, Dwarf_Die *die)
+{
+	struct scope *scope = zalloc(sizeof(*scope));
+
+	if (scope) {
+		scope->die = *die;
+		scope->base = outer->base;
+		scope->order = index->scopes ? index->scopes->order + 1 : 0;
+		scope->next = index->scopes;
+		index->scopes = scope;
+	}
+	return scope;
+}
+
 /* Enter the code of @die, if it has any, in the table of @outer. */
 static int add_scope(struct dwarf_inlines *index, struct scope *outer, Dwarf_Die *die)
 {
-	Dwarf_Addr base, start, end;
+	Dwarf_Addr base = 0, start, end;
 	struct scope *scope = NULL;
 	ptrdiff_t pos = 0;
 
 	while ((pos = dwarf_ranges(die, pos, &base, &start, &end)) > 0) {
+		if (outer->base && !base && dwarf_hasattr(die, DW_AT_ranges)) {
+			start += outer->base;
+			end += outer->base;
+		}
 		/*
 		 * A function that the linker discarded is left at about address
 		 * zero, from where it may reach over the code of a PIE.
@@ -132,16 +154,8 @@ static int add_scope(struct dwarf_inlines *index, struct scope *outer, Dwarf_Die
 		if (start >= end || !spans__find(&index->code, start))
 			continue;
 
-		if (!scope) {
-			scope = zalloc(sizeof(*scope));
-			if (!scope)
-				return -ENOMEM;
-			scope->die = *die;
-			scope->order = index->scopes ? index->scopes->order + 1 : 0;
-			scope->next = index->scopes;
-			index->scopes = scope;
-		}
-		if (spans__add(&outer->inner, start, end, scope))
+		scope = scope ?: scope__new(index, outer, die);
+		if (!scope || spans__add(&outer->inner, start, end, scope))
 			return -ENOMEM;
 	}
 	return 0;
@@ -167,15 +181,23 @@ static int add_units(struct dwarf_inlines *index)
 {
 	Dwarf_Off offset = 0, next;
 	size_t header_size;
+	struct scope *unit;
 	Dwarf_Die die;
-	int err = add_code_sections(index);
+	int nr = 0, err = add_code_sections(index);
 
 	while (!err && !dwarf_nextcu(index->dwarf, offset, &next, &header_size, NULL, NULL, NULL)) {
-		if (dwarf_offdie(index->dwarf, offset + header_size, &die))
+		if (dwarf_offdie(index->dwarf, offset + header_size, &die)) {
 			err = add_scope(index, &index->root, &die);
+			nr++;
+		}
 		offset = next;
 	}
-	return err;
+	if (err || nr != 1 || index->scopes)
+		return err;
+
+	/* The one unit that 'perf inject --jit' writes has lines, but does not say where it is. */
+	unit = scope__new(index, &index->root, &die);
+	return unit ? spans__add(&index->root.inner, 0, UINT64_MAX, unit) : -ENOMEM;
 }
 
 static bool may_hold_code(int tag)
@@ -262,14 +284,21 @@ static int find_unit(struct dwarf_inlines *index, u64 addr, struct scope **unit)
 }
 
 /* With split DWARF, only the lines are in @unit. Its DIEs are in another file. */
-static int unit__contents(struct scope *unit, Dwarf_Die *die)
+static int unit__contents(struct dwarf_inlines *index __maybe_unused, struct scope *unit,
+			  Dwarf_Die *die)
 {
 	*die = unit->die;
 #if _ELFUTILS_PREREQ(0, 171)
 	if (dwarf_tag(die) == DW_TAG_skeleton_unit || dwarf_hasattr(die, DW_AT_GNU_dwo_id)) {
-		if (dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, die, NULL, NULL, NULL) ||
-		    !die->addr)
-			return -EOPNOTSUPP;
+		Dwarf_Addr base;
+
+		if (!dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, die, NULL, NULL, NULL) &&
+		    die->addr)
+			return 0;
+		if (dwarf_package__unit(index->dwp, &unit->die, die))
+			return -ENOENT;
+		if (!dwarf_lowpc(&unit->die, &base))
+			unit->base = base;
 	}
 #endif
 	return 0;
@@ -285,9 +314,11 @@ static int find_function(struct dwarf_inlines *index, struct scope *unit, u64 ad
 		if (unit->state == SCOPE_INDEXED)
 			return -ENOENT;
 
-		err = unit__contents(unit, &die);
-		if (err)
+		err = unit__contents(index, unit, &die);
+		if (err) {
+			unit->state = SCOPE_INDEXED;
 			return err;
+		}
 
 		unit->state = unit->state == SCOPE_UNREAD ? SCOPE_TOP_LEVEL : SCOPE_INDEXED;
 		unit->inner.nr = 0;
@@ -380,12 +411,14 @@ int dwarf_inlines__walk(struct dwarf_inlines *index, u64 addr,
 	return err;
 }
 
-struct dwarf_inlines *dwarf_inlines__new(Dwarf *dwarf)
+struct dwarf_inlines *dwarf_inlines__new(Dwarf *dwarf, const char *dwp_path)
 {
 	struct dwarf_inlines *index = zalloc(sizeof(*index));
 
-	if (index)
+	if (index) {
 		index->dwarf = dwarf;
+		index->dwp = dwarf_package__new(dwp_path);
+	}
 	return index;
 }
 
@@ -403,5 +436,6 @@ void dwarf_inlines__delete(struct dwarf_inlines *index)
 	}
 	free(index->root.inner.table);
 	free(index->code.table);
+	dwarf_package__delete(index->dwp);
 	free(index);
 }

@@ -28,12 +28,13 @@ typedef int (*dwarf_inline_frame_cb)(const struct dwarf_inline_frame *frame, voi
 /**
  * dwarf_inlines__new() - Make an index from addresses to lines and inlined calls.
  * @dwarf: The debug information, which must outlive the index.
+ * @dwp_path: Where a package of split units would be.
  *
- * Nothing is read yet. A compile unit, a function and an inlined call are each
+ * No unit is read yet. A compile unit, a function and an inlined call are each
  * indexed when an address first falls into them. .debug_aranges is not used,
  * as clang and Go do not write it. The caller serialises all calls.
  */
-struct dwarf_inlines *dwarf_inlines__new(Dwarf *dwarf);
+struct dwarf_inlines *dwarf_inlines__new(Dwarf *dwarf, const char *dwp_path);
 void dwarf_inlines__delete(struct dwarf_inlines *index);
 
 /**
@@ -55,8 +56,8 @@ int dwarf_inlines__line(struct dwarf_inlines *index, u64 addr,
  * @cb: Called for each, from the outermost to the innermost.
  * @arg: Passed to @cb.
  *
- * Return: 0, -ENOENT if no function has @addr, -EOPNOTSUPP if @addr is in a
- * split unit that libdw cannot load, -ENOMEM, or the first non-zero from @cb.
+ * Return: 0, -ENOENT if no function has @addr or its split unit is missing,
+ * -ENOMEM, or the first non-zero from @cb.
  */
 int dwarf_inlines__walk(struct dwarf_inlines *index, u64 addr,
 			dwarf_inline_frame_cb cb, void *arg);

@@ -77,7 +77,7 @@ expect() {
 
 # build NAME SCRIPT: make ./t afresh, or skip the case if this toolchain cannot.
 build() {
-	rm -rf t .debug
+	rm -rf t t.dwp .debug
 	if ! bash -ec "$2" > build.log 2>&1; then
 		echo "$1 [Skipped: $(head -n 1 build.log)]"
 		return 1
