@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_JSON_STRING_H
+#define __PERF_JSON_STRING_H
+
+#include <stdio.h>
+
+/* Write @text as a JSON string, in quotes. A byte that is no part of UTF-8 becomes U+FFFD. */
+void json__fputs(const char *text, FILE *fp);
+
+#endif /* __PERF_JSON_STRING_H */
