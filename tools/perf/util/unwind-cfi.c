@@ -164,3 +164,20 @@ int cfi__get_stack(struct unwind_stack *stack, struct thread *thread, struct per
 		unwind_fp__continue(stack, thread__maps(thread), &top, last_fp, sample->callchain);
 	return 1;
 }
+
+void cfi__describe_stack(struct unwind_stack *stack, struct thread *thread,
+			 struct perf_sample *sample)
+{
+	struct unwind_frame *frames = stack->frames + stack->user;
+	struct unwind_stack own;
+
+	unwind_stack__init(&own, stack->nr - stack->user);
+	cfi__get_stack(&own, thread, sample);
+
+	for (unsigned int i = 0; i < own.nr && own.frames[i].ip == frames[i].ip; i++) {
+		frames[i].cfa = own.frames[i].cfa;
+		frames[i].func = own.frames[i].func;
+		frames[i].state = own.frames[i].state;
+	}
+	unwind_stack__exit(&own);
+}

@@ -13,6 +13,10 @@ struct thread;
 /* The "cfi" backend of unwind__get_stack(), for x86-64, i386 and arm64. */
 int cfi__get_stack(struct unwind_stack *stack, struct thread *thread, struct perf_sample *sample);
 
+/* Fill in what joining needs to know of the frames that another backend found. */
+void cfi__describe_stack(struct unwind_stack *stack, struct thread *thread,
+			 struct perf_sample *sample);
+
 /* Take a sample's registers and dump. Returns false if it cannot be stepped through. */
 bool cfi_state__init(struct cfi_state *state, struct thread *thread, struct perf_sample *sample);
 
@@ -31,6 +35,12 @@ static inline int cfi__get_stack(struct unwind_stack *stack __maybe_unused,
 				 struct perf_sample *sample __maybe_unused)
 {
 	return 0;
+}
+
+static inline void cfi__describe_stack(struct unwind_stack *stack __maybe_unused,
+				       struct thread *thread __maybe_unused,
+				       struct perf_sample *sample __maybe_unused)
+{
 }
 #endif
 
