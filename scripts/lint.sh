@@ -8,7 +8,8 @@ set -uo pipefail
 cd "$(dirname "$0")/.." || exit
 
 own_files() {
-	find . \( -name build -o -name .git -o -name patches -o -name __pycache__ \) -prune -o \
+	find . \( -name build -o -name .git -o -name patches -o -name __pycache__ -o \
+		-path ./debian/perf-stitch -o -name .debhelper \) -prune -o \
 		-type f "$@" -printf '%P\n' | sort
 }
 
@@ -27,7 +28,8 @@ scripts_in() {
 # COMMIT_LOG_LONG_LINE: the messages quote perf's output as it is.
 lint_checkpatch() {
 	local checkpatch=(scripts/checkpatch.pl --no-tree --quiet --terse --no-summary --showfile
-			  --show-types --no-signoff --ignore 'FILE_PATH_CHANGES,COMMIT_LOG_LONG_LINE')
+			  --show-types --no-signoff --typedefsfile "$PWD/scripts/typedefs"
+			  --ignore 'FILE_PATH_CHANGES,COMMIT_LOG_LONG_LINE')
 
 	scripts/series.py build/lint >/dev/null || return
 	own_files -path './fuzz/*.[ch]' | sed 's|^|../../|' |
@@ -37,8 +39,12 @@ lint_checkpatch() {
 }
 
 lint_shellcheck() {
-	scripts_in sh sh | xargs shellcheck --external-sources \
-		--source-path=SCRIPTDIR:build/linux/tools/perf/tests/shell
+	local shellcheck=(shellcheck --format=gcc --external-sources
+			  --source-path=SCRIPTDIR:build/linux/tools/perf/tests/shell)
+
+	scripts_in sh sh | grep -v ^tools/ | xargs "${shellcheck[@]}" || return
+	# perf's own build checks its tests at this severity.
+	scripts_in sh sh | grep ^tools/ | xargs "${shellcheck[@]}" --shell=bash --severity=warning
 }
 
 lint_flake8() {
@@ -50,6 +56,7 @@ lint_mypy() {
 		--cache-dir build/mypy
 }
 
+# The tests__* arrays come from upstream's DEFINE_SUITE().
 lint_sparse() {
 	local file command ours
 
@@ -60,7 +67,8 @@ lint_sparse() {
 		# shellcheck disable=SC2046 # one flag a word
 		(cd build/linux/tools/perf && sparse -fmax-errors=unlimited -fmax-warnings=unlimited \
 			$(head -1 "../../../../$command" | grep -oE ' -(std=|[IDU])[^" ]+') "$file")
-	done 2>&1 | sed 's|^.*/tools/perf/||' | sort -u | { ! grep -F "$ours"; }
+	done 2>&1 | sed "s|^.*/tools/perf/||; /symbol 'tests__.* was not declared/d" | sort -u |
+		{ ! grep -F "$ours"; }
 }
 
 [ $# -gt 0 ] || set -- checkpatch shellcheck flake8 mypy sparse

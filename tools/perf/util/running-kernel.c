@@ -43,7 +43,8 @@ bool map__is_other_kernel(struct map *map)
 	if (machine->root_dir[0])
 		return false;
 
-	if (dso__has_build_id(map__dso(map)) && !sysfs__read_build_id("/sys/kernel/notes", &running))
+	if (dso__has_build_id(map__dso(map)) &&
+	    !sysfs__read_build_id("/sys/kernel/notes", &running))
 		return !dso__build_id_equal(map__dso(map), &running);
 
 	if (machine->env && machine->env->arch && machine->env->os_release && !uname(&uts))

@@ -83,8 +83,9 @@ void perf_session__salvage_header(struct perf_session *session,
 	/* 'perf record' writes the size, and the features, as it exits. */
 	if (!header->data_size || header->data_size > room) {
 		if (header->data_size)
-			pr_warning("WARNING: %s is cut short, at %" PRIu64 " of %" PRIu64 " bytes of data. Reading what there is.\n",
-				   path, room, header->data_size);
+			pr_warning("WARNING: %s is cut short, at %llu of %llu bytes of data. Reading what there is.\n",
+				   path, (unsigned long long)room,
+				   (unsigned long long)header->data_size);
 		header->data_size = room;
 		header->feat_offset = header->data_offset + room;
 		forget_features_from(session, 0);
@@ -116,6 +117,7 @@ bool perf_event_header__is_plausible(const struct perf_event_header *header)
 
 bool salvage__is_whole_record(const void *bytes, u64 left, bool needs_swap)
 {
+	const struct perf_record_auxtrace *aux = bytes;
 	struct perf_event_header header;
 	u64 trace_size;
 
@@ -126,16 +128,16 @@ bool salvage__is_whole_record(const void *bytes, u64 left, bool needs_swap)
 		perf_event_header__bswap(&header);
 	if (!perf_event_header__is_plausible(&header) || header.size > left)
 		return false;
-	if (header.type != PERF_RECORD_AUXTRACE || header.size < sizeof(struct perf_record_auxtrace))
+	if (header.type != PERF_RECORD_AUXTRACE || header.size < sizeof(*aux))
 		return true;
 
 	/* The trace follows the record, uncounted by its header. */
-	memcpy(&trace_size, bytes + offsetof(struct perf_record_auxtrace, size), sizeof(trace_size));
+	memcpy(&trace_size, &aux->size, sizeof(trace_size));
 	return (needs_swap ? bswap_64(trace_size) : trace_size) <= left - header.size;
 }
 
 void salvage__warn_tail(const char *path, u64 offset)
 {
-	pr_warning("WARNING: %s has an incomplete record or stray bytes at offset %#" PRIx64 ". Reading stops there.\n",
-		   path && strcmp(path, "-") ? path : "Standard input", offset);
+	pr_warning("WARNING: %s has an incomplete record or stray bytes at offset %#llx. Reading stops there.\n",
+		   path && strcmp(path, "-") ? path : "Standard input", (unsigned long long)offset);
 }

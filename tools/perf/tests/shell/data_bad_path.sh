@@ -1,6 +1,6 @@
 #!/bin/bash
-# Name the cause when the input is no recording
 # SPDX-License-Identifier: GPL-2.0
+# Name the cause when the input is no recording
 
 # shellcheck source=lib/perf_file.sh
 . "$(dirname "$0")/lib/perf_file.sh"

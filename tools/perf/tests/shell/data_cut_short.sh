@@ -1,6 +1,6 @@
 #!/bin/bash
-# Read every complete sample of a file that is cut short or has stray bytes
 # SPDX-License-Identifier: GPL-2.0
+# Read every complete sample of a file that is cut short or has stray bytes
 
 # shellcheck source=lib/perf_file.sh
 . "$(dirname "$0")/lib/perf_file.sh"
@@ -14,8 +14,8 @@ expect() {
 	found=$(count_samples "$1")
 	[ "$found" = "$2" ] || fail "$3: $found samples, not $2: $(cat err)"
 	grep -q WARNING err || fail "$3: no warning"
-	perf report --stdio -i "$1" >report 2>err || fail "$3: perf report: $(cat err)"
-	[ "$2" = 0 ] || grep -q '^# Samples' report || fail "$3: no report"
+	perf report --stdio -i "$1" >out 2>err || fail "$3: perf report: $(cat err)"
+	[ "$2" = 0 ] || grep -q '^# Samples' out || fail "$3: no report"
 }
 
 # $1: file, $2: size
@@ -34,7 +34,7 @@ cut_in_data() {
 		head -c $size "$1" >cut.data
 		expect cut.data "$complete" "$1 cut at $size"
 		if [ "$1" = pipe.data ]; then
-			[ "$(count_samples - <cut.data)" = "$complete" ] || fail "stdin cut at $size"
+			[ "$(count_samples - <cut.data)" = "$complete" ] || fail "stdin at $size"
 		else
 			perf_file kill cut.data $size
 			expect cut.data "$complete" "$1 killed at $size"

@@ -1,6 +1,6 @@
 #!/bin/bash
-# Read pipes from older versions of perf without complaint
 # SPDX-License-Identifier: GPL-2.0
+# Read pipes from older versions of perf without complaint
 
 # shellcheck source=lib/perf_file.sh
 . "$(dirname "$0")/lib/perf_file.sh"

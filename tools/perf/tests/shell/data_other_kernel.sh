@@ -1,6 +1,6 @@
 #!/bin/bash
-# Name no address of another kernel from /proc/kallsyms
 # SPDX-License-Identifier: GPL-2.0
+# Name no address of another kernel from /proc/kallsyms
 
 # shellcheck source=lib/perf_file.sh
 . "$(dirname "$0")/lib/perf_file.sh"

@@ -1,6 +1,6 @@
 #!/bin/bash
-# Read a compressed file without holding all of it in memory
 # SPDX-License-Identifier: GPL-2.0
+# Read a compressed file without holding all of it in memory
 
 # shellcheck source=lib/perf_file.sh
 . "$(dirname "$0")/lib/perf_file.sh"

@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf report exits with an error when it fails
 # SPDX-License-Identifier: GPL-2.0
+# perf report exits with an error when it fails
 
 # shellcheck source=lib/perf_file.sh
 . "$(dirname "$0")/lib/perf_file.sh"

@@ -75,8 +75,8 @@ def kernel_pipe(start: int, size: int, ip: int, identity: list[str]) -> None:
     place, name = struct.pack("iiQQQ", -1, 0, start, size, start), b"[kernel.kallsyms]_text\0"
     if len(identity) > 2:
         build_id = bytes.fromhex(identity[2])
-        records.append(record(MMAP2, place + struct.pack("B3x20s8x", len(build_id), build_id) + name,
-                              MISC_KERNEL | MISC_MMAP_BUILD_ID))
+        place += struct.pack("B3x20s8x", len(build_id), build_id)
+        records.append(record(MMAP2, place + name, MISC_KERNEL | MISC_MMAP_BUILD_ID))
     else:
         records.append(record(MMAP, place + name, MISC_KERNEL))
     write_pipe(records, ip, MISC_KERNEL)
