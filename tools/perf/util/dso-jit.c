@@ -162,6 +162,14 @@ void dso__free_jit(struct dso *dso)
 	zfree(&RC_CHK_ACCESS(dso)->jit);
 }
 
+struct dso *machine__find_jit_dso(struct machine *machine, pid_t pid)
+{
+	char name[32];
+
+	scnprintf(name, sizeof(name), MAP_FORMAT, pid);
+	return dsos__find(&machine->dsos, name, /*cmp_short=*/false);
+}
+
 static struct dso *thread__findnew_jit_dso(struct thread *thread)
 {
 	struct dso *dso;
@@ -256,11 +264,9 @@ void thread__jit_fork(struct thread *thread)
 
 void thread__jit_exec(struct thread *thread)
 {
-	struct dso *dso;
-	char name[32];
+	struct dso *dso = machine__find_jit_dso(maps__machine(thread__maps(thread)),
+						thread__pid(thread));
 
-	scnprintf(name, sizeof(name), MAP_FORMAT, thread__pid(thread));
-	dso = dsos__find(&maps__machine(thread__maps(thread))->dsos, name, /*cmp_short=*/false);
 	if (dso && dso__jit(dso))
 		dso__jit(dso)->parent = NULL;
 	dso__put(dso);

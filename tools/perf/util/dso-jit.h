@@ -11,6 +11,8 @@
  * build-id cache, and the files count only if they still give the same hash.
  */
 
+#include <sys/types.h>
+
 #include <linux/types.h>
 
 struct dso;
@@ -18,6 +20,9 @@ struct jit_code;
 struct machine;
 struct map;
 struct thread;
+
+/* A reference to the dso of the process @pid, or NULL. */
+struct dso *machine__find_jit_dso(struct machine *machine, pid_t pid);
 
 /* Tell us of a new map in @thread, which may be generated code or a jitdump. */
 void thread__jit_mmap(struct thread *thread, struct map *map);
