@@ -17,6 +17,7 @@
 #include "callchain-read.h"
 #include "comm.h"
 #include "data-describe.h"
+#include "data-jit-names.h"
 #include "data-writer.h"
 #include "debug.h"
 #include "evlist.h"
@@ -236,6 +237,21 @@ static bool converter__needs_map(struct converter *conv, const union perf_event 
 	       !unwind_arch__find(perf_env__e_machine(perf_session__env(conv->desc.session), NULL));
 }
 
+/*
+ * The reader of a pipe needs a process's names before its samples. A piped input
+ * may be of a process that is still adding names, so those wait for the end.
+ */
+static int converter__send_jit_names(struct converter *conv, const union perf_event *event,
+				     struct machine *machine)
+{
+	if (!conv->opts->output || !data_writer__is_pipe(conv->desc.writer) ||
+	    perf_data__is_pipe(conv->desc.session->data))
+		return 0;
+
+	/* The pid comes first in all of these records. */
+	return data_writer__jit_names(conv->desc.writer, machine, event->fork.pid);
+}
+
 static int convert_event(const struct perf_tool *tool, union perf_event *event,
 			 struct perf_sample *sample, struct machine *machine)
 {
@@ -252,7 +268,8 @@ static int convert_event(const struct perf_tool *tool, union perf_event *event,
 	case PERF_RECORD_COMM:
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
-		err = machine__process_event(machine, event, sample);
+		err = machine__process_event(machine, event, sample) ?:
+		      converter__send_jit_names(conv, event, machine);
 		break;
 	case PERF_RECORD_LOST:
 		conv->lost_in_ring += event->lost.lost;
@@ -466,6 +483,8 @@ static int converter__run(struct converter *conv)
 		err = -EINVAL;
 	}
 	err = err ?: callchain_queue__flush(conv->queue);
+	if (!err && opts->output)
+		err = data_writer__jit_names(conv->desc.writer, &session->machines.host, -1);
 	if (!err && opts->finish)
 		err = opts->finish(opts->arg, session);
 	err = err ?: data_writer__finish(conv->desc.writer);

@@ -145,6 +145,11 @@ void data_writer__delete(struct data_writer *writer)
 	free(writer);
 }
 
+bool data_writer__is_pipe(const struct data_writer *writer)
+{
+	return writer->is_pipe;
+}
+
 u64 data_writer__size(const struct data_writer *writer)
 {
 	return writer->size;

@@ -2,6 +2,7 @@
 #ifndef __PERF_DATA_WRITER_H
 #define __PERF_DATA_WRITER_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <linux/types.h>
 
@@ -46,6 +47,8 @@ int data_writer__feature(struct data_writer *writer, int feat, const void *data,
 int data_writer__write(struct data_writer *writer, const void *data, size_t size);
 
 int data_writer__finish(struct data_writer *writer);
+
+bool data_writer__is_pipe(const struct data_writer *writer);
 
 /* The size of the output so far. */
 u64 data_writer__size(const struct data_writer *writer);

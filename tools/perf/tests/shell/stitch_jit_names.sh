@@ -1,0 +1,42 @@
+#!/bin/bash
+# perf stitch keeps the names of generated code
+# SPDX-License-Identifier: GPL-2.0
+
+# shellcheck source=lib/toy_jit.sh
+. "$(dirname "$0")"/lib/toy_jit.sh
+
+record ./jit fork
+run_perf stitch -q -i perf.data -o file.data
+run_perf stitch -q -i perf.data -o - > pipe.data
+
+# Later processes get the same pids.
+xargs sed -i 's/parent/wrong/; s/child/wrong/' < maps
+expect_names "The maps are another process's" file.data 'parent;' 'child;'
+
+run_perf stitch -q -i file.data -o again.data && cmp file.data again.data
+verdict "Stitching twice changes nothing" $?
+
+mv .debug hidden
+! run_perf script -i file.data -F ip,sym 2> log | grep wrong && grep -q 'has changed' log
+verdict "With no cache there are no names, and a warning" $?
+rm -rf .debug
+mv hidden .debug
+
+remove_maps
+expect_names "The maps are gone" file.data 'parent;' 'child;'
+expect_names "The maps are gone, pipe format" pipe.data 'parent;' 'child;'
+
+record ./jit dump
+run_perf stitch -q -i perf.data -o file.data
+rm jit-*.dump
+expect_names "The jitdump is gone" file.data 'from the dump;'
+
+# The process and its /tmp are gone by the time that the names are saved.
+if unshare -Urmpf sh -c 'mount -t tmpfs none /tmp' 2> /dev/null; then
+	record -o - unshare -Urmpf sh -c 'mount -t tmpfs none /tmp && exec timeout 2 ./jit forever' |
+		run_perf stitch -q -i - -o file.data
+	: > maps
+	expect_names "A container that has exited" file.data 'parent;'
+fi
+
+finish
