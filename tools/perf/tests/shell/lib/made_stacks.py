@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: GPL-2.0
+"""made_stacks.py OUTPUT PID: write a perf.data that has the stacks on standard input.
+
+A line is "COUNT STOP ROOT ... LEAF". STOP is a reason to stop, for a stitched
+callchain, or "-" for one as the kernel writes it. A frame is NAME or
+NAME@ORIGIN, with Python's escapes. The names go to /tmp/perf-PID.map.
+"""
+import codecs
+import struct
+import sys
+from pathlib import Path
+
+ORIGINS = "ip cfi joined fp precise repaired lbr".split()
+STOPS = "root dump-end no-unwind-info no-binary max-stack bad-frame other-stack".split()
+MMAP, COMM, SAMPLE, MISC_USER = 1, 3, 9, 2
+CONTEXT_USER = 2**64 - 512
+# IP, TID, TIME, CALLCHAIN and PERIOD
+SAMPLE_TYPE = 0x127
+BASE, FUNCTION_SIZE, PERIOD = 0x10000000, 0x100, 1000
+HEADER_SIZE, ATTR_SIZE = 104, 64
+
+
+def record(kind: int, body: bytes) -> bytes:
+    body += bytes(-len(body) % 8)
+    return struct.pack("IHH", kind, MISC_USER, 8 + len(body)) + body
+
+
+def callchain(stop: str, frames: list[str], starts: dict[str, int]) -> list[int]:
+    chain, last = [CONTEXT_USER] if stop == "-" else [], ""
+    for depth, frame in enumerate(reversed(frames)):
+        name, _, origin = frame.partition("@")
+        origin = origin or ("cfi" if depth else "ip")
+        if stop != "-" and origin != last:
+            chain += [CONTEXT_USER] * (ORIGINS.index(origin) + 1)
+        last = "cfi" if origin in ("ip", "precise") else origin
+        chain.append(starts.setdefault(name, BASE + len(starts) * FUNCTION_SIZE) + 8)
+    return chain if stop == "-" else chain + [CONTEXT_USER] * (2 + STOPS.index(stop))
+
+
+def main(output: str, process: str) -> None:
+    pid = int(process)
+    starts: dict[str, int] = {}
+    records = [record(COMM, struct.pack("II", pid, pid) + b"made\0"),
+               record(MMAP, struct.pack("IIQQQ", pid, pid, BASE, BASE, BASE) + b"//anon\0")]
+    for line in sys.stdin:
+        count, stop, *frames = line.split()
+        chain = callchain(stop, frames, starts)
+        leaf = next(ip for ip in chain if ip != CONTEXT_USER)
+        for _ in range(int(count)):
+            records.append(record(SAMPLE, struct.pack(
+                f"QIIQQQ{len(chain)}Q", leaf, pid, pid, 10**9 + len(records), PERIOD,
+                len(chain), *chain)))
+
+    data = b"".join(records)
+    attr = struct.pack("IIQQQ32xQQ", 1, ATTR_SIZE, 0, PERIOD, SAMPLE_TYPE, 0, 0)
+    header = struct.pack("QQQQQQQ48x", int.from_bytes(b"PERFILE2", "little"), HEADER_SIZE,
+                         len(attr), HEADER_SIZE, len(attr), HEADER_SIZE + len(attr), len(data))
+    Path(output).write_bytes(header + attr + data)
+    Path(f"/tmp/perf-{pid}.map").write_bytes(b"".join(
+        b"%x %x %s\n" % (start, FUNCTION_SIZE,
+                         codecs.decode(name, "unicode_escape").encode("latin-1"))
+        for name, start in starts.items()))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,32 @@
+#!/bin/bash
+# perf report: the notice about cut stacks
+# SPDX-License-Identifier: GPL-2.0
+
+# shellcheck source=lib/made_stacks.sh
+. "$(dirname "$0")"/lib/made_stacks.sh
+
+notice() {
+	perf report -i perf.data --stdio "$@" 2>&1 > out
+}
+
+make_stacks <<'END'
+87 root main walk leaf
+10 dump-end walk leaf
+3 no-binary walk leaf
+END
+same "the notice" "$(notice -g folded)" "10 of 100 stacks (10.0%) end where the stack dump does.
+Record with 'perf stitch record', or with the largest dumps: --call-graph dwarf,65528."
+grep "stacks" out && fail "the notice is on standard output"
+same "--quiet" "$(notice -q)" ""
+
+make_stacks <<< "10 no-binary walk leaf"
+notice | grep -q "perf archive" || fail "no cure for a missing file"
+make_stacks <<< "10 no-unwind-info walk leaf"
+notice | grep -q "PreserveFramePointer" || fail "no cure for generated code"
+
+make_stacks <<'END'
+99 root main walk leaf
+1 dump-end walk leaf
+END
+same "few cut stacks" "$(notice)" ""
+same "the user's own limit" "$(notice --max-stack 2)" ""

@@ -1,0 +1,16 @@
+#!/bin/bash
+# perf report, script: stitched stacks pass 127 frames
+# SPDX-License-Identifier: GPL-2.0
+
+# shellcheck source=lib/made_stacks.sh
+. "$(dirname "$0")"/lib/made_stacks.sh
+
+make_stacks <<< "3 root main $(printf 'down %.0s' $(seq 3000)) leaf"
+
+same "Children" "$(report -s sym -g none)" \
+	"100.00% 100.00% leaf 100.00% 0.00% down 100.00% 0.00% main"
+same "Children with --max-stack" "$(report -s sym -g none --max-stack 127)" \
+	"100.00% 100.00% leaf 100.00% 0.00% down"
+same "frames" "$(perf script -i perf.data -F ip | grep -c .)" $((3 * 3002))
+same "frames with --max-stack" "$(perf script -i perf.data -F ip --max-stack 127 | grep -c .)" \
+	$((3 * 127))

@@ -1,0 +1,44 @@
+#!/bin/bash
+# perf report --merge-inlines
+# SPDX-License-Identifier: GPL-2.0
+
+# shellcheck source=lib/made_stacks.sh
+. "$(dirname "$0")"/lib/made_stacks.sh
+
+command -v cc > /dev/null || skip "no compiler"
+perf check feature -q libdw || skip "no libdw"
+
+cat > t.c <<'END'
+volatile unsigned long sink;
+static inline __attribute__((always_inline)) void shared(void)
+{
+	for (int i = 0; i < 20000000; i++)
+		sink = sink * 3 + 1;
+}
+__attribute__((noinline)) void one(void) { shared(); sink += 1; }
+__attribute__((noinline)) void two(void) { shared(); sink += 2; }
+int main(void) { one(); two(); return 0; }
+END
+cc -O2 -g t.c -o t || skip "cannot compile"
+env -i PATH="$PATH" HOME="$scratch" perf record -q -e cpu-clock:u --call-graph dwarf,1024 \
+	-o perf.data -- sh -c './t; ./t' || skip "cannot record"
+
+rows() {
+	perf report -i perf.data --stdio -q -g none -s sym "$@" |
+		awk '$4 == "shared" { print $1, $2 }' | xargs
+}
+
+# The samples that have the function anywhere, and those that have it as their leaf.
+wanted=$(perf script -i perf.data -F period,ip,sym | awk '
+	/^ *[0-9]+ *$/ { period = $1; all += period; depth = 0; seen = 0; next }
+	$2 == "shared" && !seen++ { children += period; if (!depth) self += period }
+	{ depth++ }
+	END { printf "%.2f%% %.2f%%", 100 * children / all, 100 * self / all }')
+
+[[ $(rows) =~ ^[0-9.]+%\ 0.00%\ [0-9.]+%\ 0.00%$ ]] || fail "rows by default: $(rows)"
+same "one row" "$(rows --merge-inlines)" "$wanted"
+same "one row, callee first" "$(rows --merge-inlines -g callee -g none)" "$wanted"
+same "one row, by -S" "$(report --merge-inlines --no-children -g none -s comm,sym -S shared)" \
+	"${wanted#* } t"
+perf config report.merge-inlines=true
+same "one row, by the configuration" "$(rows)" "$wanted"
