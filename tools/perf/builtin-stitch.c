@@ -13,6 +13,8 @@
 #include "util/callchain-convert.h"
 #include "util/data.h"
 #include "util/debug.h"
+#include "util/stitch-fold.h"
+#include "util/stitch-stat.h"
 #include "util/stitch-summary.h"
 #include "util/symbol.h"
 #include "util/unwind.h"
@@ -21,6 +23,8 @@ static const struct {
 	const char *name;
 	int (*run)(int argc, const char **argv);
 } subcommands[] = {
+	{ "fold", cmd_stitch_fold },
+	{ "stat", cmd_stitch_stat },
 };
 
 static int stitch_file(int argc, const char **argv)

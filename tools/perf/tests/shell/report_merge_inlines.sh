@@ -6,7 +6,7 @@
 . "$(dirname "$0")"/lib/made_stacks.sh
 
 command -v cc > /dev/null || skip "no compiler"
-perf check feature -q libdw || skip "no libdw"
+perf check feature -q dwarf || skip "no DWARF support"
 
 cat > t.c <<'END'
 volatile unsigned long sink;
@@ -37,7 +37,7 @@ wanted=$(perf script -i perf.data -F period,ip,sym | awk '
 
 [[ $(rows) =~ ^[0-9.]+%\ 0.00%\ [0-9.]+%\ 0.00%$ ]] || fail "rows by default: $(rows)"
 same "one row" "$(rows --merge-inlines)" "$wanted"
-same "one row, callee first" "$(rows --merge-inlines -g callee -g none)" "$wanted"
+same "one row, callee first" "$(rows --merge-inlines -g graph,100,callee)" "$wanted"
 same "one row, by -S" "$(report --merge-inlines --no-children -g none -s comm,sym -S shared)" \
 	"${wanted#* } t"
 perf config report.merge-inlines=true

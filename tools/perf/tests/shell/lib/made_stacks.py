@@ -17,7 +17,7 @@ CONTEXT_USER = 2**64 - 512
 # IP, TID, TIME, CALLCHAIN and PERIOD
 SAMPLE_TYPE = 0x127
 BASE, FUNCTION_SIZE, PERIOD = 0x10000000, 0x100, 1000
-HEADER_SIZE, ATTR_SIZE = 104, 64
+HEADER_SIZE, ATTR_SIZE, EXCLUDE_KERNEL = 104, 64, 1 << 5
 
 
 def record(kind: int, body: bytes) -> bytes:
@@ -52,7 +52,7 @@ def main(output: str, process: str) -> None:
                 len(chain), *chain)))
 
     data = b"".join(records)
-    attr = struct.pack("IIQQQ32xQQ", 1, ATTR_SIZE, 0, PERIOD, SAMPLE_TYPE, 0, 0)
+    attr = struct.pack("IIQQQQQ32x", 1, ATTR_SIZE, 0, PERIOD, SAMPLE_TYPE, 0, EXCLUDE_KERNEL)
     header = struct.pack("QQQQQQQ48x", int.from_bytes(b"PERFILE2", "little"), HEADER_SIZE,
                          len(attr), HEADER_SIZE, len(attr), HEADER_SIZE + len(attr), len(data))
     Path(output).write_bytes(header + attr + data)
