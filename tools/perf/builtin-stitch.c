@@ -17,6 +17,7 @@
 #include "util/stitch-stat.h"
 #include "util/stitch-summary.h"
 #include "util/symbol.h"
+#include "util/unwind-skid.h"
 #include "util/unwind.h"
 
 static const struct {
@@ -44,6 +45,7 @@ static int stitch_file(int argc, const char **argv)
 		OPT_BOOLEAN('f', "force", &input.force, "don't complain, do it"),
 		OPT_BOOLEAN(0, "join", &opts.join,
 			    "complete cut stacks from other samples (default; see --no-join)"),
+		OPT_SKID_REPAIR(),
 		OPT_CALLBACK(0, "symfs", NULL, "directory", "look for files relative to this directory",
 			     symbol__config_symfs),
 		OPT_CALLBACK(0, "unwind-style", NULL, "unwind style",

@@ -145,7 +145,8 @@ static u64 cfi_index__start(const struct cfi_index *index, size_t i)
 	return index->base + (s32)get_unaligned_le32(index->table + i * HDR_ENTRY_SIZE);
 }
 
-u64 cfi_index__find(const struct cfi_index *index, u64 addr)
+/* The number of entries that start at or before @addr. */
+static size_t cfi_index__rank(const struct cfi_index *index, u64 addr)
 {
 	size_t low = 0, high = index->nr;
 
@@ -157,5 +158,19 @@ u64 cfi_index__find(const struct cfi_index *index, u64 addr)
 		else
 			high = mid;
 	}
-	return low ? cfi_index__start(index, low - 1) : 0;
+	return low;
+}
+
+u64 cfi_index__find(const struct cfi_index *index, u64 addr)
+{
+	size_t rank = cfi_index__rank(index, addr);
+
+	return rank ? cfi_index__start(index, rank - 1) : 0;
+}
+
+u64 cfi_index__next(const struct cfi_index *index, u64 addr)
+{
+	size_t rank = cfi_index__rank(index, addr);
+
+	return rank < index->nr ? cfi_index__start(index, rank) : 0;
 }

@@ -30,5 +30,7 @@ void cfi_index__exit(struct cfi_index *index);
 
 /* The start of the last entry that starts at or before @addr; 0 if there is none. */
 u64 cfi_index__find(const struct cfi_index *index, u64 addr);
+/* The start of the first entry after that; 0 if there is none. */
+u64 cfi_index__next(const struct cfi_index *index, u64 addr);
 
 #endif /* __PERF_CFI_INDEX_H */

@@ -37,6 +37,7 @@ static inline void cfi_state__set(struct cfi_state *state, unsigned int reg, u64
  * @func: Where the table entry that covers the address starts, in its file.
  * @full: For a rule that the fields below cannot express, libdw's form of it.
  * @same: The mask of registers that hold the caller's values.
+ * @func_size: The distance from @func to the next entry; 0 if there is none.
  * @cfa_offset: The CFA is @cfa_reg plus this.
  * @cfa_reg: See @cfa_offset.
  * @nr_saved: The length of @saved.
@@ -52,6 +53,7 @@ struct cfi_rule {
 	u64 func;
 	struct Dwarf_Frame_s *full;
 	u64 same;
+	u32 func_size;
 	s32 cfa_offset;
 	u8 cfa_reg, nr_saved;
 	bool root:1, signal:1, frame_record:1, planted:1;

@@ -116,8 +116,12 @@ static struct cfi_rule *cfi_table__parse(const struct cfi_table *table,
 		return NULL;
 
 	rule = cfi_rule__new(arch, frame);
-	if (rule)
+	if (rule) {
+		u64 next = cfi_index__next(&table->index, addr);
+
 		rule->func = cfi_index__find(&table->index, addr);
+		rule->func_size = next ? next - rule->func : 0;
+	}
 	return rule;
 }
 

@@ -65,6 +65,7 @@ void dso_image__delete(struct dso_image *image)
 		return;
 
 	elf_end(image->elf);
+	free(image->branches);
 	free(image->path);
 	free(image);
 }

@@ -21,6 +21,8 @@ struct maps;
  * @entry: Its entry point.
  * @start: The lowest address of its segments, rounded down to their alignment.
  * @end: The address past its last segment.
+ * @branches: An index of its direct calls and jumps, for whoever needs one to
+ *	build. It is freed with the image.
  * @e_machine: Its architecture.
  * @nr_segments: The length of @segments.
  * @segments: Its loadable segments.
@@ -33,6 +35,7 @@ struct dso_image {
 	const u8 *bytes;
 	size_t size;
 	u64 entry, start, end;
+	struct branch_index *branches;
 	u16 e_machine;
 	unsigned int nr_segments;
 	struct image_segment {

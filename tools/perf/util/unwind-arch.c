@@ -130,13 +130,18 @@ bool dso_image__is_sigreturn(const struct dso_image *image, u64 addr)
 	return code && !memcmp(code, i386_old, sizeof(i386_old));
 }
 
-bool thread__is_sigreturn(struct thread *thread, u64 ip)
+bool maps__is_sigreturn(struct maps *maps, u64 ip)
 {
-	struct map *map = maps__find(thread__maps(thread), ip);
+	struct map *map = maps__find(maps, ip);
 	const struct dso_image *image;
 	u64 bias = 0;
 
 	image = map ? map__image(map, ip, &bias) : NULL;
 	map__put(map);
 	return image && dso_image__is_sigreturn(image, ip - bias);
+}
+
+bool thread__is_sigreturn(struct thread *thread, u64 ip)
+{
+	return maps__is_sigreturn(thread__maps(thread), ip);
 }

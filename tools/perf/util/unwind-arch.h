@@ -7,6 +7,7 @@
 #include <linux/types.h>
 
 struct dso_image;
+struct maps;
 struct perf_sample;
 struct thread;
 
@@ -52,6 +53,7 @@ u16 unwind__e_machine(struct thread *thread, const struct perf_sample *sample);
 
 /* Does the signal trampoline start at @addr of @image? */
 bool dso_image__is_sigreturn(const struct dso_image *image, u64 addr);
+bool maps__is_sigreturn(struct maps *maps, u64 ip);
 bool thread__is_sigreturn(struct thread *thread, u64 ip);
 
 #endif /* __PERF_UNWIND_ARCH_H */

@@ -15,6 +15,8 @@
 #define FRAME_SIZE_MAX	(1024 * 1024)
 /* A function has set its frame pointer up this far in, if it does so at once. */
 #define PROLOGUE_MAX	32
+/* The frames that may come or go between a precise event and its interrupt. */
+#define SKID_RECORDS_MAX	8
 
 static bool keeps_frame_record(struct maps *maps, const struct unwind_arch *arch, u64 func)
 {
@@ -81,18 +83,49 @@ int unwind_fp__step(struct maps *maps, struct cfi_state *state, u64 *cfa)
 	return 0;
 }
 
-/* Walk the dump as the kernel did, to the entry that it read from the record at @record. */
-static u64 chain_index_of(const struct ip_callchain *chain, const struct cfi_state *top, u64 record)
+/*
+ * Walk the dump from the record at @fp as the kernel did from entry @i, to the
+ * entry that it read from the record at @record. Returns 0 if the two differ.
+ */
+static u64 follow_chain(const struct ip_callchain *chain, u64 i, const struct cfi_state *top,
+			u64 fp, u64 record)
 {
-	u64 fp = top->regs[top->arch->fp];
-	/* After the context marker comes the IP. */
-	u64 i = ip_callchain__user_start(chain) + 2;
+	unsigned int word = top->arch->word;
+	u64 ra;
 
 	for (; i < chain->nr && fp != record; i++) {
-		if (!unwind_dump__read(&top->dump, fp, top->arch->word, &fp))
-			return chain->nr;
+		if (!unwind_dump__read(&top->dump, fp + word, word, &ra) ||
+		    ((ra ^ chain->ips[i]) & top->arch->address_mask) ||
+		    !unwind_dump__read(&top->dump, fp, word, &fp))
+			return 0;
 	}
 	return i;
+}
+
+/*
+ * The registers of a PEBS sample may be older than its chain, which then starts
+ * at another record. Find the first record that the two have in common.
+ */
+static u64 chain_index_of(const struct ip_callchain *chain, const struct cfi_state *top, u64 record)
+{
+	/* After the context marker comes the IP. */
+	u64 first = ip_callchain__user_start(chain) + 2, fp = top->regs[top->arch->fp];
+
+	if (fp == record)
+		return first <= chain->nr && chain->ips[first - 1] == top->regs[top->arch->pc] ?
+		       first : chain->nr;
+
+	for (unsigned int skipped = 0; skipped < SKID_RECORDS_MAX && fp != record; skipped++) {
+		for (u64 i = first; i < first + SKID_RECORDS_MAX && i < chain->nr; i++) {
+			u64 found = follow_chain(chain, i, top, fp, record);
+
+			if (found)
+				return found;
+		}
+		if (!unwind_dump__read(&top->dump, fp, top->arch->word, &fp))
+			break;
+	}
+	return chain->nr;
 }
 
 void unwind_fp__continue(struct unwind_stack *stack, struct maps *maps,
