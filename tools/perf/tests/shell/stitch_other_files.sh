@@ -1,0 +1,109 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# perf stitch keeps what other kinds of recording hold
+
+# shellcheck source=lib/perf_file.sh
+. "$(dirname "$0")/lib/perf_file.sh"
+
+perf check -q feature dwarf-unwind || skip "perf is built without an unwinder"
+export HOME=$scratch
+
+# A copy, so that it can be moved away.
+mkdir bin
+cp "$(command -v perf)" bin/program
+workload=(-- "$scratch/bin/program" test -w noploop 0.2)
+dwarf=(-F 500 --call-graph dwarf)
+
+stitch() {
+	perf stitch -i "$1" -o out.data "${@:2}" 2>err || fail "stitching $1: $(cat err)"
+}
+
+# Every sample in the workload's loop must reach main(). $1: what is tested
+expect_whole() {
+	perf script -i out.data -F ip,sym "${@:2}" 2>/dev/null | awk -v RS= '
+		/ noploop\n/ { all++; whole += /\n[^\n]* main\n/ }
+		END { exit !(all >= 10 && whole == all) }' || fail "$1: stacks are not whole"
+}
+
+# $1: a recording, $2: the fields that stitching must leave as they are
+expect_same() {
+	perf script -i "$1" -G --ns -F "$2" >before 2>/dev/null
+	perf script -i out.data -G --ns -F "$2" >after 2>err
+	[ -s before ] || fail "$1: no samples"
+	cmp -s before after || fail "$1: $2 differ: $(diff before after | head -4)"
+	! grep WARNING err || fail "$1: the output is damaged"
+}
+
+survives() {
+	stitch "$1"
+	expect_same "$1" comm,pid,tid,time,period,event,ip
+	expect_whole "$1"
+}
+
+record -e cpu-clock:u "${dwarf[@]}" -o plain.data "${workload[@]}" || skip "cannot record"
+survives plain.data
+
+record -e cpu-clock:u "${dwarf[@]}" --threads -o threads.data "${workload[@]}"
+survives threads.data
+
+record -e cpu-clock:u,task-clock:u "${dwarf[@]}" -o several.data "${workload[@]}"
+survives several.data
+
+record -e cpu-clock/call-graph=dwarf/u -e page-faults/call-graph=no,period=1/u -F 500 \
+	-o mixed.data "${workload[@]}"
+survives mixed.data
+
+if record -e '{cpu-clock:u,task-clock:u,page-faults:u}:S' "${dwarf[@]}" -o group.data \
+	"${workload[@]}" 2>/dev/null; then
+	survives group.data
+	[ "$(perf evlist -g -i out.data)" = "$(perf evlist -g -i group.data)" ] ||
+		fail "the group is lost"
+fi
+
+if record -e cpu-clock:u -e sched:sched_process_exec/period=1/ "${dwarf[@]}" -o trace.data \
+	"${workload[@]}" 2>/dev/null; then
+	survives trace.data
+	expect_same trace.data trace:event,trace
+	grep -q "filename=$scratch/bin/program" after || fail "the tracepoint has no fields"
+	perf stitch -q -i trace.data -o - >out.data || fail "tracepoints to a pipe"
+	expect_same trace.data trace:event,trace
+fi
+
+# Damage in the input is told of, and is not passed on.
+size=$(($(perf_file ends plain.data | tail -3 | head -1) + 100))
+head -c $size plain.data >cut.data
+survives cut.data
+perf_file kill cut.data $size
+stitch cut.data
+grep -q WARNING err || fail "no warning of a killed recording"
+expect_same cut.data tid,time,ip
+
+# A full disk leaves the old output, and no other file.
+mkdir full
+echo old >full/out.data
+(ulimit -f 4; perf stitch -i plain.data -o full/out.data) 2>err && fail "exit status 0 when full"
+grep -q 'full/out.data' err || fail "a full disk: $(cat err)"
+[ "$(cat full/*)" = old ] || fail "a full disk leaves $(ls full)"
+perf stitch -i plain.data -o - >/dev/full 2>err && fail "exit status 0 on /dev/full"
+
+# On another machine the program comes from an archive, or from --symfs.
+stitch plain.data
+perf archive plain.data >/dev/null 2>&1 && perf archive out.data >/dev/null 2>&1 && archived=1
+mkdir -p "root$scratch"
+mv bin "root$scratch"
+rm -rf .debug
+
+stitch plain.data --symfs root
+expect_whole --symfs --symfs root
+
+if [ -n "$archived" ]; then
+	for archive in plain.data.tar.* out.data.tar.*; do
+		rm -rf .debug
+		mkdir .debug
+		tar -xf "$archive" -C .debug
+		[ "${archive%%.*}" = out ] || stitch plain.data
+		expect_whole "$archive"
+	done
+elif command -v bzip2 >/dev/null; then
+	fail "perf archive"
+fi
