@@ -51,6 +51,27 @@ static bool addr_equal(long a, long b, void *ctx __maybe_unused)
 	return a == b;
 }
 
+/*
+ * libdw misses an .eh_frame_hdr that follows .eh_frame, as gold's does, and then
+ * parses every entry in turn. With the section out of sight, it goes by the segment.
+ */
+static Dwarf_CFI *dso_image__eh_frame(const struct dso_image *image)
+{
+	Elf_Scn *scn = dso_image__section(image, ".eh_frame");
+	Elf_Scn *hdr = dso_image__section(image, ".eh_frame_hdr");
+	GElf_Shdr shdr, nameless;
+	Dwarf_CFI *cfi = NULL;
+
+	if (scn && hdr && elf_ndxscn(hdr) > elf_ndxscn(scn) && gelf_getshdr(scn, &shdr)) {
+		nameless = shdr;
+		nameless.sh_name = 0;
+		gelf_update_shdr(scn, &nameless);
+		cfi = dwarf_getcfi_elf(image->elf);
+		gelf_update_shdr(scn, &shdr);
+	}
+	return cfi ?: dwarf_getcfi_elf(image->elf);
+}
+
 static struct dso_cfi *dso_cfi__new(const struct dso_image *image)
 {
 	struct dso_cfi *cfi = zalloc(sizeof(*cfi));
@@ -59,7 +80,7 @@ static struct dso_cfi *dso_cfi__new(const struct dso_image *image)
 		return NULL;
 
 	hashmap__init(&cfi->rules, addr_hash, addr_equal, NULL);
-	cfi->eh_frame.cfi = image ? dwarf_getcfi_elf(image->elf) : NULL;
+	cfi->eh_frame.cfi = image ? dso_image__eh_frame(image) : NULL;
 	if (cfi->eh_frame.cfi)
 		cfi_index__init(&cfi->eh_frame.index, image, /*eh_frame=*/true);
 	return cfi;

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -193,6 +194,7 @@ static u64 text_address(Elf *elf, GElf_Ehdr *ehdr)
 /*
  * Load the DWARF in the file at @path. If it has none and @origin is given, let
  * libdwfl search as if the file were there, which includes asking debuginfod.
+ * Returns -ENODATA for the right file without DWARF.
  */
 static int try_file(struct dso_dwarf *dd, struct dso *dso, const char *path, const char *origin)
 {
@@ -219,9 +221,8 @@ static int try_file(struct dso_dwarf *dd, struct dso *dso, const char *path, con
 	if (!elf || !gelf_getehdr(elf, &ehdr) || !is_build_of(mod, dso))
 		goto out;
 
-	if (has_debug_info(elf))
-		err = -EOPNOTSUPP;
-	else if (!origin)
+	err = has_debug_info(elf) ? -EOPNOTSUPP : -ENODATA;
+	if (err == -ENODATA && !origin)
 		goto out;
 
 	if (ehdr.e_type != ET_REL)
@@ -261,21 +262,31 @@ static int try_place(struct dso_dwarf *dd, struct dso *dso, enum dso_binary_type
 
 int dso_dwarf__init(struct dso_dwarf *dd, struct dso *dso)
 {
+	const char *servers = getenv("DEBUGINFOD_URLS");
+	bool binary_in_place = false;
 	char origin[PATH_MAX];
-	int err = -ENOENT;
+	int err;
 
 	memset(dd, 0, sizeof(*dd));
-	for (size_t i = 0; err == -ENOENT && i < ARRAY_SIZE(places); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
 		err = try_place(dd, dso, places[i]);
-	if (err != -ENOENT)
-		return err;
+		if (err != -ENOENT && err != -ENODATA)
+			return err;
+		if (places[i] == DSO_BINARY_TYPE__SYSTEM_PATH_DSO)
+			binary_in_place = err == -ENODATA;
+	}
+
+	/* libdwfl would look in the same places, and then load libcurl for nothing. */
+	if (binary_in_place && !symbol_conf.symfs[0] && !(servers && *servers))
+		return -ENOENT;
 
 	/* A vmlinux that the user named is not under --symfs. */
 	if (dso__kernel(dso))
 		strlcpy(origin, dso__long_name(dso), sizeof(origin));
 	else
 		symbol__join_symfs(origin, dso__long_name(dso));
-	return try_file(dd, dso, dso__symsrc_filename(dso) ?: origin, origin);
+	err = try_file(dd, dso, dso__symsrc_filename(dso) ?: origin, origin);
+	return err == -ENODATA ? -ENOENT : err;
 }
 
 void dso_dwarf__exit(struct dso_dwarf *dd)

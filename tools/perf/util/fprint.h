@@ -4,7 +4,8 @@
 
 /*
  * For output that is written once per frame, where parsing a format costs more
- * than unwinding the frame did. Each returns the number of bytes, as fprintf() does.
+ * than unwinding the frame did. Each returns the number of bytes, as fprintf() does,
+ * but takes no lock: one thread at a time may write to the stream.
  */
 
 #include <stdio.h>
@@ -18,8 +19,8 @@ static inline size_t fprint_str(FILE *fp, const char *str)
 	size_t len = strlen(str);
 
 	if (__builtin_constant_p(len) && len == 1)
-		return putc(*str, fp) != EOF;
-	return fwrite(str, 1, len, fp);
+		return putc_unlocked(*str, fp) != EOF;
+	return fwrite_unlocked(str, 1, len, fp);
 }
 
 /* As "%s%*" PRIx64, for a @prefix of at most 8 bytes and a @width of at most 16. */
@@ -37,7 +38,7 @@ static inline size_t fprint_hex(FILE *fp, const char *prefix, int width, u64 val
 	for (size_t i = strlen(prefix); i--; )
 		*--pos = prefix[i];
 
-	return fwrite(pos, 1, end - pos, fp);
+	return fwrite_unlocked(pos, 1, end - pos, fp);
 }
 
 #endif /* __PERF_FPRINT_H */

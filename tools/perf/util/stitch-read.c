@@ -22,6 +22,7 @@
 #include "header.h"
 #include "machine.h"
 #include "session.h"
+#include "symbol-lazy.h"
 #include "thread.h"
 #include "trace-event.h"
 
@@ -212,6 +213,7 @@ int stitch_reader__run(struct stitch_reader *reader)
 		return err;
 
 	session = reader->session;
+	symbol__demangle_lazily();
 	if (zstd_init(&session->zstd_data, 0) || symbol__init(perf_session__env(session)) < 0)
 		return -EINVAL;
 	if (!perf_data__is_pipe(session->data))

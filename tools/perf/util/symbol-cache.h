@@ -27,7 +27,7 @@ struct symbol *symbol_cache__find(struct map *map, u64 addr);
  */
 struct inline_node *symbol_cache__inlines(struct map *map, u64 addr, struct symbol *sym);
 
-/* Any thread calls this when it adds a symbol to a dso, or frees one. */
+/* Any thread calls this when it adds symbols to a dso, or takes some away. */
 void symbol_cache__flush(void);
 
 #endif /* __PERF_SYMBOL_CACHE_H */
