@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
-"""made_stacks.py OUTPUT PID: write a perf.data that has the stacks on standard input.
+"""made_stacks.py OUTPUT PID [branches]: write a perf.data of the stacks on standard input.
 
 A line is "COUNT STOP ROOT ... LEAF". STOP is a reason to stop, for a stitched
 callchain, or "-" for one as the kernel writes it. A frame is NAME or
-NAME@ORIGIN, with Python's escapes. The names go to /tmp/perf-PID.map.
+NAME@ORIGIN, with Python's escapes. The names go to /tmp/perf-PID.map. With
+"branches", each sample has a branch record too.
 """
 import codecs
 import struct
@@ -16,6 +17,7 @@ MMAP, COMM, SAMPLE, MISC_USER = 1, 3, 9, 2
 CONTEXT_USER = 2**64 - 512
 # IP, TID, TIME, CALLCHAIN and PERIOD
 SAMPLE_TYPE = 0x127
+SAMPLE_BRANCH_STACK, FEATURE_BRANCH_STACK = 1 << 11, 1 << 15
 BASE, FUNCTION_SIZE, PERIOD = 0x10000000, 0x100, 1000
 HEADER_SIZE, ATTR_SIZE, EXCLUDE_KERNEL = 104, 64, 1 << 5
 
@@ -37,7 +39,7 @@ def callchain(stop: str, frames: list[str], starts: dict[str, int]) -> list[int]
     return chain if stop == "-" else chain + [CONTEXT_USER] * (2 + STOPS.index(stop))
 
 
-def main(output: str, process: str) -> None:
+def main(output: str, process: str, branches: str = "") -> None:
     pid = int(process)
     starts: dict[str, int] = {}
     records = [record(COMM, struct.pack("II", pid, pid) + b"made\0"),
@@ -49,13 +51,17 @@ def main(output: str, process: str) -> None:
         for _ in range(int(count)):
             records.append(record(SAMPLE, struct.pack(
                 f"QIIQQQ{len(chain)}Q", leaf, pid, pid, 10**9 + len(records), PERIOD,
-                len(chain), *chain)))
+                len(chain), *chain) + (struct.pack("4Q", 1, leaf, leaf, 0) if branches else b"")))
 
     data = b"".join(records)
-    attr = struct.pack("IIQQQQQ32x", 1, ATTR_SIZE, 0, PERIOD, SAMPLE_TYPE, 0, EXCLUDE_KERNEL)
-    header = struct.pack("QQQQQQQ48x", int.from_bytes(b"PERFILE2", "little"), HEADER_SIZE,
-                         len(attr), HEADER_SIZE, len(attr), HEADER_SIZE + len(attr), len(data))
-    Path(output).write_bytes(header + attr + data)
+    attr = struct.pack("IIQQQQQ32x", 1, ATTR_SIZE, 0, PERIOD,
+                       SAMPLE_TYPE | (SAMPLE_BRANCH_STACK if branches else 0), 0, EXCLUDE_KERNEL)
+    start = HEADER_SIZE + len(attr)
+    header = struct.pack("7Q16xQ24x", int.from_bytes(b"PERFILE2", "little"), HEADER_SIZE,
+                         len(attr), HEADER_SIZE, len(attr), start, len(data),
+                         FEATURE_BRANCH_STACK if branches else 0)
+    features = struct.pack("QQ", start + len(data) + 16, 0) if branches else b""
+    Path(output).write_bytes(header + attr + data + features)
     Path(f"/tmp/perf-{pid}.map").write_bytes(b"".join(
         b"%x %x %s\n" % (start, FUNCTION_SIZE,
                          codecs.decode(name, "unicode_escape").encode("latin-1"))

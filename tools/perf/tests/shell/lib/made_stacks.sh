@@ -25,8 +25,9 @@ skip() {
 }
 
 # Turns the stacks on standard input into ./perf.data. made_stacks.py has their form.
+# shellcheck disable=SC2120
 make_stacks() {
-	"$PYTHON" "$lib/made_stacks.py" perf.data $$ || fail "cannot make up a recording"
+	"$PYTHON" "$lib/made_stacks.py" perf.data $$ "$@" || fail "cannot make up a recording"
 }
 
 # same WHAT GOT WANTED
