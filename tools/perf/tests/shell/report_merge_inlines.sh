@@ -39,6 +39,6 @@ wanted=$(perf script -i perf.data -F period,ip,sym | awk '
 same "one row" "$(rows --merge-inlines)" "$wanted"
 same "one row, callee first" "$(rows --merge-inlines -g graph,100,callee)" "$wanted"
 same "one row, by -S" "$(report --merge-inlines --no-children -g none -s comm,sym -S shared)" \
-	"${wanted#* } t"
+	"# symbol: shared ${wanted#* } t"
 perf config report.merge-inlines=true
 same "one row, by the configuration" "$(rows)" "$wanted"
