@@ -53,15 +53,12 @@ record -e cpu-clock/call-graph=dwarf/u -e page-faults/call-graph=no,period=1/u -
 	-o mixed.data "${workload[@]}"
 survives mixed.data
 
-if record -e '{cpu-clock:u,task-clock:u,page-faults:u}:S' "${dwarf[@]}" -o group.data \
-	"${workload[@]}" 2>/dev/null; then
-	survives group.data
-	[ "$(perf evlist -g -i out.data)" = "$(perf evlist -g -i group.data)" ] ||
-		fail "the group is lost"
-fi
+record -e '{cpu-clock:u,task-clock:u,page-faults:u}:S' "${dwarf[@]}" -o group.data "${workload[@]}"
+survives group.data
+[ "$(perf evlist -g -i out.data)" = "$(perf evlist -g -i group.data)" ] || fail "the group is lost"
 
-if record -e cpu-clock:u -e sched:sched_process_exec/period=1/ "${dwarf[@]}" -o trace.data \
-	"${workload[@]}" 2>/dev/null; then
+if record -e sched:sched_process_exec -o trace.data -- true 2>/dev/null; then
+	record -e cpu-clock:u,sched:sched_process_exec "${dwarf[@]}" -o trace.data "${workload[@]}"
 	survives trace.data
 	expect_same trace.data trace:event,trace
 	grep -q "filename=$scratch/bin/program" after || fail "the tracepoint has no fields"
