@@ -20,8 +20,8 @@ __attribute__((noinline)) void two(void) { shared(); sink += 2; }
 int main(void) { one(); two(); return 0; }
 END
 cc -O2 -g t.c -o t || skip "cannot compile"
-env -i PATH="$PATH" HOME="$scratch" perf record -q -e cpu-clock:u --call-graph dwarf,1024 \
-	-o perf.data -- sh -c './t; ./t' || skip "cannot record"
+record -e cpu-clock:u --call-graph dwarf,1024 -o perf.data -- sh -c './t; ./t' ||
+	skip "cannot record"
 
 rows() {
 	perf report -i perf.data --stdio -q -g none -s sym "$@" |

@@ -49,8 +49,8 @@ __attribute__((noinline)) void down(int depth)
 int main(void) { down(20); return 0; }
 END
 cc -O2 -g t.c -o t || fail "cannot compile"
-env -i PATH="$PATH" HOME="$scratch" perf record -q -e cpu-clock:u -F 10000 \
-	--call-graph dwarf,2048 -o - -- ./t > raw.data || skip "cannot record"
+record -e cpu-clock:u -F 10000 --call-graph dwarf,2048 -o - -- ./t > raw.data ||
+	skip "cannot record"
 perf stitch -q -i raw.data -o stitched.data || fail "cannot stitch"
 
 perf stitch fold --origins -i stitched.data > wanted

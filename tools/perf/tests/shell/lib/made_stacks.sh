@@ -3,26 +3,13 @@
 #
 # For tests of how stacks are shown: makes them up, in a scratch directory.
 
-lib=$(realpath "$(dirname "${BASH_SOURCE[0]}")")
-# shellcheck source=/dev/null
-. "$lib/setup_python.sh"
-
 PATH=$(dirname "$(realpath "$(command -v perf)")"):$PATH
-scratch=$(mktemp -d /tmp/__perf_test.XXXXXX)
+# shellcheck source=perf_file.sh
+. "$(dirname "${BASH_SOURCE[0]}")"/perf_file.sh
+
 trap 'rm -rf "$scratch" "/tmp/perf-$$.map"' EXIT
-cd "$scratch" || exit 1
 export HOME=$scratch
 unset PERF_CONFIG
-
-fail() {
-	echo "Failed: $*"
-	exit 1
-}
-
-skip() {
-	echo "Skip: $*"
-	exit 2
-}
 
 # Turns the stacks on standard input into ./perf.data. made_stacks.py has their form.
 # shellcheck disable=SC2120
