@@ -83,19 +83,21 @@ def ask_llvm(binary: str, addresses: bytes) -> list[Frames]:
 
 
 def ask_elfutils(binary: str, addresses: bytes) -> list[Frames]:
-    text = subprocess.run(["eu-addr2line", "-afi", "-e", binary], input=addresses, check=False,
-                          stdout=subprocess.PIPE).stdout.decode(errors="replace")
+    # It takes minutes on some files. Use the answers so far, less one that may be cut.
+    text = subprocess.run(["timeout", "20", "eu-addr2line", "-afi", "-e", binary], check=False,
+                          input=addresses, stdout=subprocess.PIPE).stdout.decode(errors="replace")
     return [normalise(re.findall(r"(?m)^(.*?)(?: inlined at .*)?\n(.*?:\d+)(?::\d+)?$", answer))
-            for answer in re.split(r"(?m)^0x\w+\n", text)[1:]]
+            for answer in re.split(r"(?m)^0x\w+\n", text)[1:-1]]
 
 
 def compare(perf: str, binary: str) -> None:
     picked = pick_addresses(binary)
     ours = ask_perf(perf, binary, list(picked.values()))
+    assert len(ours) == len(picked)
     addresses = "".join(f"{address:#x}\n" for address in picked).encode()
     print(f"{os.path.basename(binary):24}", end="")
     for tool, ask in (("llvm-symbolizer", ask_llvm), ("eu-addr2line", ask_elfutils)):
-        known = [row for row in zip(picked, ours, ask(binary, addresses), strict=True) if row[2]]
+        known = [row for row in zip(picked, ours, ask(binary, addresses)) if row[2]]
         differing = [row for row in known if row[1] != row[2]]
         print(f"  {tool} {len(known) - len(differing):4}/{len(known):<4}", end="")
         for address, mine, theirs in differing if os.environ.get("VERBOSE") else []:

@@ -34,7 +34,7 @@ static struct wrapper *wrapper__new(const struct jit_code *code, u16 e_machine, 
 		.ehdr = {
 			.e_ident = {
 				ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64,
-				BYTE_ORDER == LITTLE_ENDIAN ? ELFDATA2LSB : ELFDATA2MSB, EV_CURRENT,
+				htole16(1) == 1 ? ELFDATA2LSB : ELFDATA2MSB, EV_CURRENT,
 			},
 			.e_type = ET_DYN,
 			.e_machine = e_machine,

@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include <linux/string.h>
+#include <linux/kernel.h>
 
 #include "data-writer.h"
 #include "debug.h"
@@ -37,7 +37,7 @@ static int keep_names(struct dso *dso, struct machine *machine, void *writer)
 	buf.entry.pid = machine->pid;
 	buf.entry.size = dso__bid(dso)->size;
 	memcpy(buf.entry.data, dso__bid(dso)->data, buf.entry.size);
-	strlcpy(buf.bytes + sizeof(buf.entry), dso__long_name(dso), NAME_ALIGN);
+	scnprintf(buf.bytes + sizeof(buf.entry), NAME_ALIGN, "%s", dso__long_name(dso));
 	return data_writer__feature(writer, HEADER_BUILD_ID, &buf, sizeof(buf));
 }
 

@@ -79,9 +79,9 @@ static void load_alt(struct dso_dwarf *dd, struct dso *dso, Dwfl_Module *mod)
 		return;
 
 	if (name[0] == '/') {
-		strlcpy(link, name, sizeof(link));
+		scnprintf(link, sizeof(link), "%s", name);
 	} else {
-		strlcpy(path, dso__long_name(dso), sizeof(path));
+		scnprintf(path, sizeof(path), "%s", dso__long_name(dso));
 		path__join(link, sizeof(link), dirname(path), name);
 	}
 	symbol__join_symfs(path, link);
@@ -282,7 +282,7 @@ int dso_dwarf__init(struct dso_dwarf *dd, struct dso *dso)
 
 	/* A vmlinux that the user named is not under --symfs. */
 	if (dso__kernel(dso))
-		strlcpy(origin, dso__long_name(dso), sizeof(origin));
+		scnprintf(origin, sizeof(origin), "%s", dso__long_name(dso));
 	else
 		symbol__join_symfs(origin, dso__long_name(dso));
 	err = try_file(dd, dso, dso__symsrc_filename(dso) ?: origin, origin);

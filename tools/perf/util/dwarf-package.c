@@ -11,7 +11,6 @@
 #include <fcntl.h>
 #include <gelf.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include <linux/kernel.h>
@@ -138,16 +137,16 @@ static struct bytes skeleton_share(Dwarf_Die *skeleton, int base, const char *na
 	return section(dwarf_getelf(dwarf_cu_getdwarf(skeleton->cu)), name, offset);
 }
 
-static const char section_names[] =
-	"\0.shstrtab\0.debug_info\0.debug_abbrev\0.debug_str\0.debug_str_offsets"
-	"\0.debug_addr\0.debug_ranges\0.debug_rnglists";
+static const char section_names[][24] = {
+	".shstrtab", ".debug_info", ".debug_abbrev", ".debug_str", ".debug_str_offsets",
+	".debug_addr", ".debug_ranges", ".debug_rnglists",
+};
 
 /* @sections follows the order of section_names. */
 static Elf *elf__from_sections(Elf *model, const struct bytes *sections, size_t nr)
 {
 	Elf *elf = elf_clone(model, ELF_C_EMPTY);
 	GElf_Ehdr ehdr;
-	size_t name = 1;
 
 	if (!gelf_getehdr(model, &ehdr) || !gelf_newehdr(elf, gelf_getclass(model)))
 		goto fail;
@@ -156,11 +155,11 @@ static Elf *elf__from_sections(Elf *model, const struct bytes *sections, size_t 
 	if (!gelf_update_ehdr(elf, &ehdr))
 		goto fail;
 
-	for (size_t i = 0; i < nr; i++, name += strlen(section_names + name) + 1) {
+	for (size_t i = 0; i < nr; i++) {
 		Elf_Scn *scn = elf_newscn(elf);
 		Elf_Data *data = elf_newdata(scn);
 		GElf_Shdr shdr = {
-			.sh_name = name,
+			.sh_name = i * sizeof(section_names[0]),
 			.sh_type = i ? SHT_PROGBITS : SHT_STRTAB,
 			.sh_size = sections[i].size,
 		};

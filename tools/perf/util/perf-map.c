@@ -90,7 +90,7 @@ static int clear_ranges(struct perf_map *map, struct perf_map_range *range, u64 
 	return 0;
 }
 
-static const struct jit_code *copy_code(struct perf_map *map, const struct jit_code *code)
+static struct jit_code *copy_code(struct perf_map *map, const struct jit_code *code)
 {
 	size_t len = strnlen(code->name, MAX_NAME_LEN);
 	struct perf_map_entry *entry = malloc(sizeof(*entry) + len + 1 + code->eh_frame_size);
@@ -117,20 +117,25 @@ int perf_map__add(struct perf_map *map, const struct jit_code *code)
 {
 	u64 start = code->start, end = start + code->size;
 	struct perf_map_range *first = range_from(map, start);
+	struct jit_code *copy;
 
 	if (end <= start || !*skip_spaces(code->name))
 		return 0;
 
-	code = copy_code(map, code);
-	if (!code)
+	copy = copy_code(map, code);
+	if (!copy)
 		return -ENOMEM;
 
 	/* Runtimes list a function again, for instance when asked for the map twice. */
 	if (first && first->start < end &&
-	    (first->start != start || first->end != end || strcmp(first->code->name, code->name)))
+	    (first->start != start || first->end != end || strcmp(first->code->name, copy->name))) {
 		map->nr_reused++;
+		/* For a sample in the older function, this table would give false callers. */
+		copy->eh_frame = NULL;
+		copy->eh_frame_size = 0;
+	}
 
-	return clear_ranges(map, first, start, end) ?: add_range(map, start, end, code);
+	return clear_ranges(map, first, start, end) ?: add_range(map, start, end, copy);
 }
 
 const struct jit_code *perf_map__find(const struct perf_map *map, u64 addr)

@@ -43,6 +43,7 @@ void perf_map__exit(struct perf_map *map);
  * perf_map__add() - Add a copy of a function.
  * @map: The map.
  * @code: The function. Older ones keep only the addresses that it does not cover.
+ *	If it covers any, it loses its unwind table.
  *
  * Return: 0 or -ENOMEM.
  */

@@ -65,7 +65,7 @@ func fill() { for i := 0; i < 80000000; i++ { sink = sink*31 + i } }
 func leaf() { fill() }
 func main() { leaf() }
 END
-check "Go" 'GOCACHE=$PWD/cache go build -o t t.go' \
+check "Go" "GOCACHE=${work}/cache go build -o t t.go" \
 	'main.fill t.go:3 (inlined);main.leaf t.go:5;main.main t.go:6;'
 
 cat > t.rs <<'END'

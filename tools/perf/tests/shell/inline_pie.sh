@@ -7,8 +7,8 @@
 
 check "PIE" 'cc -O2 -g -fPIE -pie t.c -o t'
 check "Fixed address" 'cc -O2 -g -no-pie t.c -o t'
-check "Shared library" '
+check "Shared library" "
 	cc -O2 -g -fPIC -shared t.c -o libt.so
-	cc -L. -lt -Wl,-rpath,"$PWD" -o t'
+	cc -L. -lt -Wl,-rpath,${work} -o t"
 
 finish

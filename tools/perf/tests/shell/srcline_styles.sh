@@ -9,7 +9,7 @@
 check "zstd sections" '
 	cc -O2 -g -no-pie t.c -o t
 	objcopy --compress-debug-sections=zstd t
-	addr2line -e t "$(nm t | awk "/ spin/ { print \$1 }")" | grep t.c'
+	nm t | grep -w spin | cut -d" " -f1 | addr2line -e t | grep t.c'
 
 # libdw reads lines only through a compile unit. llvm-addr2line, here a stand-in, may know more.
 cat > oracle <<'END'
