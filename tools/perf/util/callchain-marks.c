@@ -87,7 +87,7 @@ static void callchain_marks__format(const struct callchain_marks *marks, u64 tot
 	size_t len = 0;
 
 	for (int i = 0; i < CALLCHAIN_NR_MARKS; i++) {
-		u64 percent;
+		int percent;
 
 		if (!(marks->ends & (1 << i)))
 			continue;
@@ -99,7 +99,7 @@ static void callchain_marks__format(const struct callchain_marks *marks, u64 tot
 
 		/* Some are neither none nor all. */
 		percent = (marks->samples[i] * 100ULL + total / 2) / total;
-		len += scnprintf(buf + len, size - len, " %d%%", percent ? min((int)percent, 99) : 1);
+		len += scnprintf(buf + len, size - len, " %d%%", percent ? min(percent, 99) : 1);
 	}
 	scnprintf(buf + len, size - len, "]");
 }

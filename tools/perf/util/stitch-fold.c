@@ -178,16 +178,15 @@ int cmd_stitch_fold(int argc, const char **argv)
 {
 	static const char * const usage[] = { "perf stitch fold [<options>]", NULL };
 	struct fold fold = {
-		.reader = { .stack = fold__stack, .join = true, .inlines = true },
+		.reader = { .stack = fold__stack, .inlines = true },
 		.line = STRBUF_INIT,
 	};
 	const struct option options[] = {
-		OPTS_STITCH_READER(&fold.reader),
 		OPT_BOOLEAN(0, "period", &fold.period, "add up periods instead of samples"),
 		OPT_BOOLEAN(0, "origins", &fold.origins, "mark inferred frames, as in 'main [joined]'"),
 		OPT_BOOLEAN(0, "comm", &fold.comm, "start each stack with its thread's name"),
 		OPT_BOOLEAN(0, "inline", &fold.reader.inlines, "show inlined functions (default)"),
-		OPT_END()
+		OPT_PARENT(stitch_reader_options)
 	};
 	struct hashmap_entry *cur;
 	size_t bucket;

@@ -17,22 +17,47 @@
 #include "callchain.h"
 #include "callchain-convert.h"
 #include "callchain-origin.h"
+#include "debug.h"
 #include "evlist.h"
 #include "evsel.h"
 #include "header.h"
 #include "machine.h"
 #include "session.h"
+#include "symbol.h"
 #include "symbol-lazy.h"
 #include "thread.h"
 #include "trace-event.h"
+#include "unwind.h"
+#include "unwind-skid.h"
+
+static struct {
+	const char *input, *event;
+	bool join;
+} wanted = { .input = "perf.data", .join = true };
+
+const struct option stitch_reader_options[] = {
+	OPT_STRING('i', "input", &wanted.input, "file", "input file name, or - for a pipe"),
+	OPT_STRING('e', "event", &wanted.event, "name", "take only this event's samples"),
+	OPT_BOOLEAN(0, "join", &wanted.join,
+		    "complete cut stacks from other samples (default; see --no-join)"),
+	OPT_SKID_REPAIR(),
+	OPT_CALLBACK(0, "unwind-style", NULL, "unwind style", "unwind styles (cfi,libdw,libunwind)",
+		     unwind__option),
+	OPT_CALLBACK(0, "symfs", NULL, "directory[,layout]", SYMFS_HELP, symbol__config_symfs),
+	OPT_STRING('k', "vmlinux", &symbol_conf.vmlinux_name, "file", "vmlinux pathname"),
+	OPT_STRING(0, "kallsyms", &symbol_conf.kallsyms_name, "file", "kallsyms pathname"),
+	OPT_BOOLEAN('f', "force", &symbol_conf.force, "don't complain, do it"),
+	OPT_INCR('v', "verbose", &verbose, "be more verbose"),
+	OPT_END()
+};
 
 /* "cycles" also stands for "cycles:u" and "cycles/period=1000/". */
-static bool evsel__is_called(struct evsel *evsel, const char *wanted)
+static bool evsel__is_called(struct evsel *evsel, const char *prefix)
 {
 	const char *name = evsel__name(evsel);
-	size_t len = strlen(wanted);
+	size_t len = strlen(prefix);
 
-	return !strncmp(name, wanted, len) && strchr(":/", name[len]);
+	return !strncmp(name, prefix, len) && strchr(":/", name[len]);
 }
 
 static int stitch_reader__sample(const struct perf_tool *tool, union perf_event *event __maybe_unused,
@@ -52,7 +77,7 @@ static int stitch_reader__sample(const struct perf_tool *tool, union perf_event 
 		err = -ENOMEM;
 		goto out;
 	}
-	if (reader->event && !evsel__is_called(sample->evsel, reader->event))
+	if (wanted.event && !evsel__is_called(sample->evsel, wanted.event))
 		goto out;
 
 	callchain_cursor_reset(cursor);
@@ -146,7 +171,7 @@ static bool is_stream(const char *path)
 static int stitch_reader__open_stream(struct stitch_reader *reader, char *path, size_t size)
 {
 	struct perf_data input = {
-		.path = reader->input,
+		.path = wanted.input,
 		.mode = PERF_DATA_MODE_READ,
 		.force = symbol_conf.force,
 	};
@@ -173,15 +198,15 @@ static int stitch_reader__check_event(const struct stitch_reader *reader)
 {
 	struct evsel *evsel;
 
-	if (!reader->event)
+	if (!wanted.event)
 		return 0;
 
 	evlist__for_each_entry(reader->session->evlist, evsel) {
-		if (evsel__is_called(evsel, reader->event))
+		if (evsel__is_called(evsel, wanted.event))
 			return 0;
 	}
 
-	pr_err("The input has no event '%s'. It has:\n", reader->event);
+	pr_err("The input has no event '%s'. It has:\n", wanted.event);
 	evlist__for_each_entry(reader->session->evlist, evsel)
 		pr_err("  %s\n", evsel__name(evsel));
 	return -EINVAL;
@@ -193,7 +218,6 @@ int stitch_reader__run(struct stitch_reader *reader)
 	struct perf_session *session;
 	int err;
 
-	reader->input = reader->input ?: "perf.data";
 	stitch_reader__init_tool(&reader->tool);
 
 	symbol_conf.use_callchain = true;
@@ -203,12 +227,12 @@ int stitch_reader__run(struct stitch_reader *reader)
 	callchain_param.order = ORDER_CALLER;
 	callchain_param.key = CCKEY_FUNCTION;
 	callchain_param.branch_callstack = false;
-	callchain_param.stitch = reader->join;
+	callchain_param.stitch = wanted.join;
 
-	if (reader->join && is_stream(reader->input))
+	if (wanted.join && is_stream(wanted.input))
 		err = stitch_reader__open_stream(reader, stitched, sizeof(stitched));
 	else
-		err = stitch_reader__open(reader, reader->input);
+		err = stitch_reader__open(reader, wanted.input);
 	if (err)
 		return err;
 
@@ -221,7 +245,7 @@ int stitch_reader__run(struct stitch_reader *reader)
 
 	err = perf_session__process_events(session);
 	if (err)
-		pr_err("Cannot read all of %s.\n", reader->input);
+		pr_err("Cannot read all of %s.\n", wanted.input);
 	else if (session_done())
 		err = -EINTR;
 	return err ?: stitch_reader__check_event(reader);

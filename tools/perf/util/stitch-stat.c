@@ -330,15 +330,14 @@ int cmd_stitch_stat(int argc, const char **argv)
 {
 	static const char * const usage[] = { "perf stitch stat [<options>]", NULL };
 	struct stitch_stat stat = {
-		.reader = { .stack = stitch_stat__stack, .join = true },
+		.reader = { .stack = stitch_stat__stack },
 		.top = 5,
 	};
 	const struct option options[] = {
-		OPTS_STITCH_READER(&stat.reader),
 		OPT_BOOLEAN('j', "json", &stat.json, "print a JSON object"),
 		OPT_UINTEGER(0, "top", &stat.top,
 			     "list this many dsos where stacks break, and functions in each"),
-		OPT_END()
+		OPT_PARENT(stitch_reader_options)
 	};
 	struct hashmap_entry *cur;
 	size_t bucket;

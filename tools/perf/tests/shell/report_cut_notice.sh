@@ -6,7 +6,7 @@
 . "$(dirname "$0")"/lib/made_stacks.sh
 
 notice() {
-	perf report -i perf.data --stdio "$@" 2>&1 > out
+	{ perf report -i perf.data --stdio "$@" > out; } 2>&1
 }
 
 make_stacks <<'END'
