@@ -26,10 +26,11 @@ scripts_in() {
 #
 # FILE_PATH_CHANGES: MAINTAINERS covers all of tools/perf already.
 # COMMIT_LOG_LONG_LINE: the messages quote perf's output as it is.
+# SPLIT_STRING: upstream's lists in help texts run over several lines.
 lint_checkpatch() {
 	local checkpatch=(scripts/checkpatch.pl --no-tree --quiet --terse --no-summary --showfile
 			  --show-types --no-signoff --typedefsfile "$PWD/scripts/typedefs"
-			  --ignore 'FILE_PATH_CHANGES,COMMIT_LOG_LONG_LINE')
+			  --ignore 'FILE_PATH_CHANGES,COMMIT_LOG_LONG_LINE,SPLIT_STRING')
 
 	scripts/series.py build/lint >/dev/null || return
 	own_files -path './fuzz/*.[ch]' | sed 's|^|../../|' |
