@@ -26,6 +26,7 @@ static const struct {
 } subcommands[] = {
 	{ "fold", cmd_stitch_fold },
 	{ "stat", cmd_stitch_stat },
+	{ "record", cmd_stitch_record },
 };
 
 static int stitch_file(int argc, const char **argv)

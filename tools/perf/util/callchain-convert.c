@@ -487,7 +487,7 @@ static int converter__run(struct converter *conv)
 		err = data_writer__jit_names(conv->desc.writer, &session->machines.host, -1);
 	if (!err && opts->finish)
 		err = opts->finish(opts->arg, session);
-	err = err ?: data_writer__finish(conv->desc.writer);
+	err = err ?: data_writer__finish(conv->desc.writer, opts->keep_old);
 
 	conv->stats->lost = max(conv->lost_in_ring, conv->lost_by_event);
 	conv->stats->bytes_in = perf_data__size(session->data) ?: conv->stats->bytes_in;

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -348,7 +349,18 @@ static void put_file_header(struct data_writer *writer)
 	writer->size = end;
 }
 
-int data_writer__finish(struct data_writer *writer)
+static int data_writer__rename(struct data_writer *writer, bool keep_old)
+{
+	char old[PATH_MAX];
+
+	/* Failing to keep the old file is no reason to lose the new one. */
+	if (keep_old && snprintf(old, sizeof(old), "%s.old", writer->path) < (int)sizeof(old))
+		rename(writer->path, old);
+
+	return rename(writer->temp_path, writer->path);
+}
+
+int data_writer__finish(struct data_writer *writer, bool keep_old)
 {
 	static const struct perf_event_header round = {
 		.type = PERF_RECORD_FINISHED_ROUND, .size = sizeof(round),
@@ -362,7 +374,7 @@ int data_writer__finish(struct data_writer *writer)
 
 	writer->file = NULL;
 	if (fclose(file) || writer->err ||
-	    (writer->temp_path && rename(writer->temp_path, writer->path)))
+	    (writer->temp_path && data_writer__rename(writer, keep_old)))
 		return fail(writer);
 
 	zfree(&writer->temp_path);

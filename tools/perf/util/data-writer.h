@@ -3,6 +3,7 @@
 #define __PERF_DATA_WRITER_H
 
 #include <stdbool.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <linux/types.h>
 
@@ -46,7 +47,8 @@ int data_writer__feature(struct data_writer *writer, int feat, const void *data,
 /* Write records, in any pieces. */
 int data_writer__write(struct data_writer *writer, const void *data, size_t size);
 
-int data_writer__finish(struct data_writer *writer);
+/* With @keep_old, a file that is replaced gets ".old" added to its name. */
+int data_writer__finish(struct data_writer *writer, bool keep_old);
 
 bool data_writer__is_pipe(const struct data_writer *writer);
 
