@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <string.h>
+#include <linux/kernel.h>
+
+#include "callchain-origin.h"
+#include "debug.h"
+#include "event.h"
+#include "tests.h"
+
+#define USER		PERF_CONTEXT_USER
+#define MAX_FRAMES	300
+#define ROOM		(MAX_FRAMES * (CALLCHAIN_ORIGIN_MAX + 1) + 16)
+
+/* Files that users have stored hold exactly this. */
+static int test__format(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	static const u64 want[] = {
+		USER, 0x1000, 0x1fff, 0x3000, USER, USER, USER, USER, 0x3fff,
+		USER, USER, USER, 0x4fff, 0x5fff, USER, USER, USER,
+	};
+	struct unwind_stack stack;
+	u64 ips[64];
+
+	unwind_stack__init(&stack, 8);
+	unwind_stack__push(&stack, 0x1000, CALLCHAIN_ORIGIN_IP, true);
+	unwind_stack__push(&stack, 0x2000, CALLCHAIN_ORIGIN_CFI, false);
+	unwind_stack__push(&stack, 0x3000, CALLCHAIN_ORIGIN_CFI, true);
+	unwind_stack__push(&stack, 0x4000, CALLCHAIN_ORIGIN_FP, false);
+	unwind_stack__push(&stack, 0x5000, CALLCHAIN_ORIGIN_JOINED, false);
+	unwind_stack__push(&stack, 0x6000, CALLCHAIN_ORIGIN_JOINED, false);
+	stack.stop = CALLCHAIN_STOP_DUMP_END;
+
+	TEST_ASSERT_VAL("length", callchain__encode(&stack, ips, ARRAY_SIZE(ips)) == ARRAY_SIZE(want));
+	TEST_ASSERT_VAL("entries", !memcmp(ips, want, sizeof(want)));
+	return TEST_OK;
+}
+
+static bool round_trips(const struct unwind_stack *in, unsigned int room)
+{
+	static u64 words[1 + ROOM];
+	struct ip_callchain *chain = (void *)words;
+	struct unwind_stack out;
+	bool ok;
+
+	chain->nr = callchain__encode(in, chain->ips, room);
+	if (chain->nr > room || !ip_callchain__is_stitched(chain))
+		return false;
+
+	unwind_stack__init(&out, MAX_FRAMES);
+	callchain__decode(&out, chain);
+	if (out.nr == in->nr)
+		ok = out.stop == in->stop;
+	else
+		ok = out.nr < in->nr && room < ROOM && out.stop == CALLCHAIN_STOP_MAX_STACK;
+
+	for (unsigned int i = 0; ok && i < out.nr; i++) {
+		ok = out.frames[i].origin == in->frames[i].origin &&
+		     unwind_frame__lookup_ip(&out.frames[i]) == unwind_frame__lookup_ip(&in->frames[i]);
+	}
+	unwind_stack__exit(&out);
+	return ok;
+}
+
+static int test__round_trip(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	unsigned int seed = 1;
+
+	for (int round = 0; round < 2000; round++) {
+		int nr = rand_r(&seed) % MAX_FRAMES, origin = CALLCHAIN_ORIGIN_IP;
+		struct unwind_stack stack;
+		bool ok;
+
+		unwind_stack__init(&stack, MAX_FRAMES);
+		while (nr--) {
+			if (rand_r(&seed) % 4 == 0)
+				origin = rand_r(&seed) % CALLCHAIN_ORIGIN_MAX;
+			unwind_stack__push(&stack, 1ULL + rand_r(&seed), origin, rand_r(&seed) % 8 == 0);
+		}
+		stack.stop = rand_r(&seed) % CALLCHAIN_STOP_MAX;
+
+		ok = round_trips(&stack, ROOM) && round_trips(&stack, 8 + rand_r(&seed) % 400);
+		unwind_stack__exit(&stack);
+		TEST_ASSERT_VAL("a stack did not come back", ok);
+	}
+	return TEST_OK;
+}
+
+static struct test_case tests__callchain_origin[] = {
+	TEST_CASE("The format", format),
+	TEST_CASE("Any stack comes back, or a marked prefix of it", round_trip),
+	{ .name = NULL, }
+};
+
+struct test_suite suite__callchain_origin = {
+	.desc = "Origins and stops in a callchain",
+	.test_cases = tests__callchain_origin,
+};

@@ -1,0 +1,23 @@
+#!/bin/bash
+# Join cut stacks with --stitch
+# SPDX-License-Identifier: GPL-2.0
+
+# shellcheck source=lib/unwind.sh
+. "$(dirname "$0")"/lib/unwind.sh
+
+deep_program
+build "Deep" 'cc -O1 deep.c -o t' || finish
+sample ./t
+
+holds "Cut without" '^f40;' '(f[0-9]+;){5,9}'
+for style in "${STYLES[@]}"; do
+	holds "perf script, ${style}" '^f40;' "${DEEP}" --stitch --unwind-style="${style}"
+done
+
+run_perf report -i perf.data --stitch --stdio --children -g none -s sym > report.txt
+ok "perf report" awk '$NF == "main" { share = $1 + 0 } END { exit share < 95 }' report.txt
+
+sample -o - ./t > pipe.data
+data=- holds "From a pipe" '^f40;' "${DEEP}" --stitch < pipe.data
+
+finish

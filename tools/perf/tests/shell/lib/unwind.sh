@@ -1,0 +1,125 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# Compares whole stacks, written leaf first with a ';' after each frame, with
+# the known ones. A frame is a symbol; inline frames are left out.
+
+# shellcheck source=inline_frames.sh
+. "$(dirname "${BASH_SOURCE[0]}")"/inline_frames.sh
+
+# What comes after main(), with or without libc's debug symbols.
+START='([^;]*;){1,2}_start;'
+
+STYLES=(libdw)
+if run_perf check feature -q libunwind; then
+	STYLES+=(libunwind)
+fi
+if run_perf script -h unwind-style 2>&1 | grep -q cfi; then
+	STYLES+=(cfi)
+fi
+
+cat > burn.h <<'END'
+#define NOINLINE __attribute__((noinline))
+static volatile unsigned long sink;
+/* Takes about a tenth of a second for each hundred million. */
+#define SPIN(n) for (long i = 0; i < (n); i++) sink = sink * 3 + 1
+END
+
+cat > chain.c <<'END'
+#include "burn.h"
+NOINLINE void leaf(void) { SPIN(20000000); }
+NOINLINE void mid(void) { leaf(); sink++; }
+NOINLINE void top(void) { mid(); sink++; }
+int main(void) { top(); return 0; }
+END
+# shellcheck disable=SC2034 # for the tests that source this
+CHAIN="leaf;mid;top;main;${START}"
+
+x86_64_only() {
+	if [ "$(uname -m)" != x86_64 ]; then
+		echo "[Skipped: the test's code is for x86-64]"
+		exit 2
+	fi
+}
+
+# sample [OPTION...] COMMAND...: record with the default dump size.
+sample() {
+	run_perf record -q -e cpu-clock:u -F 4000 --call-graph dwarf -o perf.data "$@"
+}
+
+# chains FILE [OPTION...]: a line for each sample; an empty one if it has no frames.
+chains() {
+	run_perf script -i "$@" -F tid,ip,sym --no-inline --max-stack 8192 | awk '
+		/^\t/	{ sub(/^[ \t]*[0-9a-f]+ /, ""); printf "%s;", $0; next }
+		!NF	{ print "" }'
+}
+
+# holds NAME SELECT STACK [OPTION...]: in perf.data, or the file that $data names, 97% of
+# the samples that match SELECT or have no frames match STACK from end to end.
+holds() {
+	local name=$1 select=$2 stack=$3 all right
+	shift 3
+
+	chains "${data:-perf.data}" "$@" 2> stderr.txt | grep -E "${select}|^$" > stacks.txt
+	all=$(wc -l < stacks.txt)
+	right=$(grep -cxE "${stack}" stacks.txt)
+	if [ "${right}" -ge 10 ] && [ $((right * 100)) -ge $((all * 97)) ]; then
+		verdict "${name}" 0
+	else
+		echo "${right} of ${all} samples are ${stack} The commonest other is:"
+		grep -vxE "${stack}" stacks.txt | sort | uniq -c | sort -rn | head -n 1 | cut -c 1-300
+		verdict "${name}" 1
+	fi
+}
+
+# all_hold NAME SELECT STACK: the same for each unwinder, but those that $except names.
+all_hold() {
+	local style
+
+	for style in "${STYLES[@]}"; do
+		[ "${style}" = "${except-}" ] || holds "$1, ${style}" "$2" "$3" --unwind-style="${style}"
+	done
+}
+
+# try NAME SCRIPT [SELECT STACK]: build ./t, record it, and compare in each unwinder.
+try() {
+	build "$1" "$2" || return 0
+	sample ./t
+	all_hold "$1" "${3:-^leaf;}" "${4:-${CHAIN}}"
+}
+
+# ok NAME COMMAND...: COMMAND succeeds.
+ok() {
+	local name=$1
+	shift
+
+	"$@"
+	verdict "${name}" $?
+}
+
+# refused NAME MESSAGE ARGUMENT...: perf fails, and says why.
+refused() {
+	local name=$1 message=$2
+	shift 2
+
+	! run_perf "$@" > /dev/null 2> stderr.txt && grep -qE "${message}" stderr.txt
+	verdict "${name}" $?
+}
+
+# Writes deep.c. Its stacks are up to 40 frames of 1 KB deep, and all are known.
+deep_program() {
+	local i
+
+	{
+		echo '#include "burn.h"'
+		echo 'static NOINLINE void f40(void) { SPIN(20000000); }'
+		for ((i = 39; i >= 0; i--)); do
+			echo "static NOINLINE void f$i(void) { volatile char pad[${1:-1000}];"
+			echo "	for (unsigned i = 0; i < sizeof(pad); i += 512) pad[i] = 0;"
+			echo "	SPIN(${2:-500000}); f$((i + 1))(); SPIN(${2:-500000}); }"
+		done
+		echo 'int main(void) { f0(); return 0; }'
+	} > deep.c
+	# shellcheck disable=SC2034 # for the tests that source this
+	DEEP="$(printf 'f%d;' {40..0})main;${START}"
+}

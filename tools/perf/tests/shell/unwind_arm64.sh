@@ -1,0 +1,119 @@
+#!/bin/bash
+# Unwind an arm64 recording on any host
+# SPDX-License-Identifier: GPL-2.0
+
+# shellcheck source=lib/unwind.sh
+. "$(dirname "$0")"/lib/unwind.sh
+
+# Run under qemu-user, this samples its own registers and stack from a signal
+# handler, and writes them as a perf.data.
+cat > self.c <<'END'
+typedef unsigned long u64;
+#define NOINLINE __attribute__((noinline))
+#define DUMP 8192
+static volatile u64 sink, samples;
+static u64 file[1 << 20], *at = file;
+extern char __executable_start[];
+
+asm(".globl _start; .type _start, %function; _start: .cfi_startproc; .cfi_undefined x30\n"
+    "mov x29, 0; mov x0, sp; bl main; .cfi_endproc; .size _start, . - _start\n"
+    "nop; .type restorer, %function; restorer: mov x8, 139; svc 0; .size restorer, . - restorer\n"
+    ".type sys, %function; sys: .cfi_startproc; mov x8, x4; svc 0; ret; .cfi_endproc\n"
+    ".size sys, . - sys");
+void restorer(void);
+long sys(u64 a, u64 b, u64 c, u64 d, u64 nr);
+
+static void put(u64 val) { *(volatile u64 *)at++ = val; }
+static void copy(const void *from, u64 words) { for (u64 i = 0; i < words; i++) put(((u64 *)from)[i]); }
+
+static void take_sample(int sig, void *info, u64 *context)
+{
+	u64 *regs = context + 23;
+
+	if (samples == 600)
+		return;
+	samples++;
+	put(9 | 2UL << 32 | (8UL * 40 + DUMP) << 48);
+	put(regs[32]); put(1 | 1UL << 32); put(0);
+	put(2); copy(regs, 33);
+	put(DUMP); copy((void *)regs[31], DUMP / 8); put(DUMP);
+}
+
+NOINLINE u64 leaf(u64 x) { return x * sink + 1; }
+NOINLINE u64 saves(u64 x) { u64 a = leaf(x), b = leaf(a); return leaf(b) + a * b + x; }
+NOINLINE u64 variable(u64 x) { volatile char pad[x % 32 + 1]; pad[0] = 1; return saves(x) + pad[0]; }
+NOINLINE u64 large(u64 x) { volatile char pad[900]; pad[x % 900] = 1; return variable(x) + pad[0]; }
+NOINLINE void handler(int sig) { while (samples < 600) sink = large(sink); }
+
+static void on_signal(int sig, void *fn)
+{
+	u64 action[] = { (u64)fn, 0x04000004, (u64)restorer, 0 };
+
+	sys(sig, (u64)action, 0, 8, 134);
+}
+
+NOINLINE void work(void)
+{
+	static const u64 timer[] = { 0, 500, 0, 500 };
+	volatile char above[64];
+
+	above[0] = 0;
+	on_signal(14, take_sample);
+	on_signal(10, handler);
+	sys(0, (u64)timer, 0, 0, 103);
+	while (samples < 400)
+		sink = large(sink);
+	sys(sys(0, 0, 0, 0, 172), 10, 0, 0, 129);
+	sink = above[0];
+}
+
+int main(void)
+{
+	static const char path[256] __attribute__((aligned(8))) = PATH;
+	u64 *data, size;
+
+	at = data = file + 13 + 16;
+	put(1 | 2UL << 32 | (40UL + sizeof(path)) << 48);
+	put(1 | 1UL << 32); put((u64)__executable_start); put(1 << 20); put(0);
+	copy(path, sizeof(path) / 8);
+	work();
+	size = 8 * (at - data);
+	put(8 * (at - file) + 16); put(16);
+	put(12 | 0x63726161UL << 32); put(0x343668);	/* "aarch64" */
+	data = at;
+
+	at = file;
+	copy("PERFILE2", 1);
+	put(104); put(128); put(104); put(128); put(232); put(size); put(0); put(0); put(1 << 6);
+	at = file + 13;
+	put(1 | 112UL << 32); put(0); put(1); put(0x3023);
+	at = file + 23;
+	put((1UL << 33) - 1); put(DUMP);
+	sys(1, (u64)file, 8 * (data - file), 0, 64);
+	return sys(0, 0, 0, 0, 93);
+}
+END
+
+qemu=(qemu-aarch64 -cpu max -singlestep)
+if qemu-aarch64 -h 2> /dev/null | grep -q one-insn-per-tb; then
+	qemu=(qemu-aarch64 -cpu max -one-insn-per-tb)
+fi
+flags="-O2 -static -nostdlib -ffreestanding -fasynchronous-unwind-tables -DPATH='\"${work}/t\"' self.c"
+calls='(((leaf;)?saves;)?variable;)?large;'
+
+# cross NAME COMPILER: the program's arguments keep the dumps within its stack.
+cross() {
+	build "$1" "$2 ${flags} -o t; env -i $(command -v qemu-aarch64) ${qemu[*]:1} ./t $(printf 'x%.0s' {1..8192}) > perf.data" ||
+		return 0
+	holds "$1" '^(leaf|saves|variable|large);' \
+		"${calls}(handler;restorer;sys;)?work;main;_start;" --unwind-style=cfi
+	ok "$1, through a signal" grep -q 'handler;restorer;sys;work;main;_start;' stacks.txt
+}
+
+cross "gcc" aarch64-linux-gnu-gcc
+cross "gcc, no frame pointers" "aarch64-linux-gnu-gcc -fomit-frame-pointer"
+cross "gcc, signed returns" "aarch64-linux-gnu-gcc -mbranch-protection=pac-ret"
+clang='clang --target=aarch64-linux-gnu -fuse-ld=lld'
+cross "clang" "${clang} -fno-omit-frame-pointer"
+
+finish

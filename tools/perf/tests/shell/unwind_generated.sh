@@ -1,0 +1,69 @@
+#!/bin/bash
+# Unwind through generated code
+# SPDX-License-Identifier: GPL-2.0
+
+# shellcheck source=lib/unwind.sh
+. "$(dirname "$0")"/lib/unwind.sh
+
+x86_64_only
+STYLES=(cfi)
+
+cat > generated.c <<'END'
+#include <string.h>
+#include <sys/mman.h>
+#include "burn.h"
+NOINLINE void leaf(void) { SPIN(20000000); }
+NOINLINE void helper(void) { leaf(); sink++; }
+NOINLINE void enter(void (*code)(void (*)(void))) { code(helper); sink++; }
+int main(void)
+{
+#ifdef FRAME	/* push %rbp; mov %rsp, %rbp; sub $32, %rsp; call *%rdi; leave; ret */
+	static const char code[] = "\x55\x48\x89\xe5\x48\x83\xec\x20\xff\xd7\xc9\xc3";
+#else		/* sub $40, %rsp; call *%rdi; add $40, %rsp; ret */
+	static const char code[] = "\x48\x83\xec\x28\xff\xd7\x48\x83\xc4\x28\xc3";
+#endif
+	void *page = mmap(0, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	enter(memcpy(page, code, sizeof(code)));
+	return 0;
+}
+END
+JIT='leaf;helper;\[unknown\];'
+try "With a frame pointer" 'cc -O2 -DFRAME generated.c -o t' '^leaf;' "${JIT}enter;main;${START}"
+try "Without" 'cc -O2 generated.c -o t' '^leaf;' "${JIT}"
+try "Without, and rbp is the caller's" 'cc -O2 -fno-omit-frame-pointer generated.c -o t' '^leaf;' "${JIT}"
+
+# runtime NAME SELECT STACK COMMAND...
+runtime() {
+	local name=$1 select=$2 stack=$3
+	shift 3
+
+	if ! sample --call-graph dwarf,32768 sh -c 'echo $$ > pid; exec "$@"' sh "$@" > /dev/null 2>&1; then
+		echo "${name} [Skipped: cannot run $1]"
+		return
+	fi
+	holds "${name}" "${select}" "${stack}"
+	rm -f "/tmp/perf-$(cat pid).map"
+}
+
+cat > t.js <<'END'
+function leaf(n) { let s = 0; for (let i = 0; i < n; i++) s = (s * 31 + i) | 0; return s; }
+for (const t = Date.now(); Date.now() - t < 200;) leaf(100000);
+END
+runtime "node" 't\.js' ".*;main;${START}|.*;node::Start;${START}" node --perf-basic-prof t.js
+
+cat > t.py <<'END'
+import sys
+assert sys.is_stack_trampoline_active()
+def leaf(): return sum(i * i for i in range(1000000))
+def mid(): return leaf()
+mid()
+END
+runtime "CPython" 'py::leaf' ".*py::leaf:.*;py::mid:.*;py::<module>:.*;_start;" python3 -X perf t.py
+
+printf '%s\n' 'package main' 'var s int' '//go:noinline' \
+	'func leaf() { for i := 0; i < 50000000; i++ { s = s*3 + i } }' 'func main() { leaf() }' > t.go
+try "Go" 'GOCACHE=$PWD/go go build -o t t.go' '^main.leaf' \
+	'main.leaf;main.main;runtime.main;runtime.goexit[^;]*;'
+
+finish
