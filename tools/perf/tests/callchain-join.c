@@ -76,7 +76,8 @@ static int test__cases(struct test_suite *test __maybe_unused, int subtest __may
 		{ "not from another thread", "2abc *ab|cde", "|cde" },
 		{ "not between two callers", "abc *ab|cde axc", "|cde" },
 		{ "up to the frame in doubt", "abcd *abc|de axcd", "|cde" },
-		{ "by the nearest phase", "axc axc abc abc abc abc *ab|cde abc abc abc abc axc", "abcde" },
+		{ "by the nearest phase",
+		  "axc abc abc abc abc abc abc *ab|cde abc abc abc abc abc axc", "abcde" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {

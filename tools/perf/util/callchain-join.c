@@ -10,6 +10,7 @@
 #include "callchain-join.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <linux/compiler.h>
@@ -20,11 +21,11 @@
 #include "hashmap.h"
 
 /* The sightings on either side that have a vote. */
-#define VOTERS		4
+#define VOTERS		8
 /* A sighting at the same address with the same registers is likely of the very same call. */
 #define SAME_CALL_VOTES	30
 /* The share of the votes that a caller needs. */
-#define MAJORITY	0.9f
+#define MAJORITY	0.85f
 
 /* What the hashmap and malloc() add to a site. */
 #define SITE_OVERHEAD	80
@@ -290,7 +291,7 @@ static float join_run__votes(const struct join_run *run, const struct join_point
 	float votes = 0;
 
 	for (u32 i = 0; i < nr; i++)
-		votes += 1 / (1 + distance + i * gap);
+		votes += 1 / sqrtf(1 + distance + i * gap);
 
 	return at->ip && run->ip == at->ip && run->state == at->state ?
 	       votes * SAME_CALL_VOTES : votes;

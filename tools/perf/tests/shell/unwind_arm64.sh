@@ -26,17 +26,23 @@ long sys(u64 a, u64 b, u64 c, u64 d, u64 nr);
 static void put(u64 val) { *(volatile u64 *)at++ = val; }
 static void copy(const void *from, u64 words) { for (u64 i = 0; i < words; i++) put(((u64 *)from)[i]); }
 
+static void set_timer(void)
+{
+	static const u64 timer[] = { 0, 0, 0, 500 };
+
+	sys(0, (u64)timer, 0, 0, 103);
+}
+
 static void take_sample(int sig, void *info, u64 *context)
 {
 	u64 *regs = context + 23;
 
-	if (samples == 600)
-		return;
-	samples++;
 	put(9 | 2UL << 32 | (8UL * 40 + DUMP) << 48);
 	put(regs[32]); put(1 | 1UL << 32); put(0);
 	put(2); copy(regs, 33);
 	put(DUMP); copy((void *)regs[31], DUMP / 8); put(DUMP);
+	if (++samples < 600)
+		set_timer();
 }
 
 NOINLINE u64 leaf(u64 x) { return x * sink + 1; }
@@ -54,17 +60,13 @@ static void on_signal(int sig, void *fn)
 
 NOINLINE void work(void)
 {
-	static const u64 timer[] = { 0, 500, 0, 500 };
-	volatile char above[64];
-
-	above[0] = 0;
 	on_signal(14, take_sample);
 	on_signal(10, handler);
-	sys(0, (u64)timer, 0, 0, 103);
+	set_timer();
 	while (samples < 400)
 		sink = large(sink);
 	sys(sys(0, 0, 0, 0, 172), 10, 0, 0, 129);
-	sink = above[0];
+	sink++;
 }
 
 int main(void)
@@ -103,7 +105,7 @@ calls='(((leaf;)?saves;)?variable;)?large;'
 
 # cross NAME COMPILER: the program's arguments keep the dumps within its stack.
 cross() {
-	build "$1" "$2 ${flags} -o t; env -i $(command -v qemu-aarch64) ${qemu[*]:1} ./t $(printf 'x%.0s' {1..8192}) > perf.data" ||
+	build "$1" "$2 ${flags} -o t; timeout -s KILL 20 env -i $(command -v qemu-aarch64) ${qemu[*]:1} ./t $(printf 'x%.0s' {1..8192}) > perf.data" ||
 		return 0
 	holds "$1" '^(leaf|saves|variable|large);' \
 		"${calls}(handler;restorer;sys;)?work;main;_start;" --unwind-style=cfi
