@@ -82,6 +82,14 @@ static inline void callchain_marks__add(struct callchain_marks *marks,
 	}
 }
 
+static inline bool callchain_marks__has(const struct callchain_marks *marks,
+					enum callchain_origin origin)
+{
+	int mark = callchain_origin__mark(origin);
+
+	return mark >= 0 && marks->samples[mark];
+}
+
 void callchain_marks__add_current(struct callchain_marks *marks,
 				  const struct callchain_cursor *cursor);
 void callchain_marks__merge(struct callchain_marks *dst, const struct callchain_marks *src);

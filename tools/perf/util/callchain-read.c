@@ -68,7 +68,7 @@ static bool is_kernel_entry(struct thread *thread, const struct unwind_frame *fr
 	       (strstarts(name, "el1h_64_") && !strstr(name, "_handler"));
 }
 
-static bool reaches_root(const struct unwind_stack *stack, struct thread *thread)
+static bool is_root(const char *name)
 {
 	static const char * const roots[] = {
 		"main", "_start", "_dl_start_user", "start_thread", "clone", "clone3",
@@ -76,15 +76,31 @@ static bool reaches_root(const struct unwind_stack *stack, struct thread *thread
 		"runtime.mstart.abi0",
 	};
 
-	for (unsigned int i = stack->nr; i-- > stack->user && stack->nr - i <= ROOT_SLACK + 1;) {
-		const char *name = frame_name(thread, &stack->frames[i]);
-
-		if (strstarts(name, "__libc_start_"))
+	for (size_t i = 0; i < ARRAY_SIZE(roots); i++) {
+		if (!strcmp(name, roots[i]))
 			return true;
-		for (size_t j = 0; j < ARRAY_SIZE(roots); j++) {
-			if (!strcmp(name, roots[j]))
-				return true;
-		}
+	}
+	return strstarts(name, "__libc_start_");
+}
+
+static bool reaches_root(const struct unwind_stack *stack, struct thread *thread)
+{
+	for (unsigned int i = stack->nr; i-- > stack->user && stack->nr - i <= ROOT_SLACK + 1;) {
+		if (is_root(frame_name(thread, &stack->frames[i])))
+			return true;
+	}
+	return false;
+}
+
+bool callchain_cursor__reaches_root(const struct callchain_cursor *cursor)
+{
+	const struct callchain_cursor_node *node = cursor->first;
+
+	for (u64 i = 0; i < cursor->nr; i++, node = node->next) {
+		u64 from_root = callchain_param.order == ORDER_CALLEE ? cursor->nr - 1 - i : i;
+
+		if (from_root <= ROOT_SLACK && node->ms.sym && is_root(node->ms.sym->name))
+			return true;
 	}
 	return false;
 }

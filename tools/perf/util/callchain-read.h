@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <linux/types.h>
 
+struct callchain_cursor;
 struct ip_callchain;
 struct perf_sample;
 struct thread;
@@ -27,5 +28,8 @@ bool perf_sample__has_dump(const struct perf_sample *sample);
  */
 void callchain__read(struct unwind_stack *stack, struct thread *thread,
 		     struct perf_sample *sample, bool user, bool symbols);
+
+/* Does a resolved stack end in a function that threads start in? */
+bool callchain_cursor__reaches_root(const struct callchain_cursor *cursor);
 
 #endif /* __PERF_CALLCHAIN_READ_H */

@@ -7,6 +7,7 @@
 #include "branch.h"
 #include "code-calls.h"
 #include "maps.h"
+#include "skid-regs.h"
 #include "unwind-call.h"
 #include "unwind-cfi.h"
 
@@ -376,6 +377,9 @@ enum skid_start skid_sample__find_start(const struct skid_sample *sample, const 
 		choice__try_retired(&choice, state, sample->ip);
 	if (!returned || (!at_event && choice.grade < GRADE_LIKELY))
 		choice__try(&choice, state, sample->ip, SKID_AT_EVENT);
+
+	if (at_event && choice.grade >= GRADE_LIKELY && choice.start == SKID_AT_EVENT)
+		skid_regs__learn(code, &choice.state);
 
 	pc = choice.state.regs[code->arch->pc];
 	scan.just_returned = returned && at_event;

@@ -8,6 +8,7 @@
 #include "branch.h"
 #include "cfi-rule.h"
 #include "code-calls.h"
+#include "skid-regs.h"
 
 /* A function or a file with more calls than this to choose from is not searched. */
 #define SITES_MAX	2048
@@ -287,7 +288,8 @@ static void search__returned(struct search *search, const struct goal *goal, uns
 			continue;
 
 		distance = distance_to(code, ras[j], goal);
-		if (distance && search->late->just_returned && !i)
+		if (search->late->just_returned && !i &&
+		    (distance || skid_regs__rule_out(code, ras[j], search->late->regs)))
 			distance += 2 * UNPROVEN;
 		if (!goal->func)
 			distance += search__caller_doubt(search, i, code__lookup(code, ras[j] - 1).func);

@@ -1,0 +1,76 @@
+#!/bin/bash
+# Skid repair under a simulated PMU
+# SPDX-License-Identifier: GPL-2.0
+
+# shellcheck source=lib/pmusim.sh
+. "$(dirname "$0")/lib/pmusim.sh"
+
+pebs=(--precise pebs --retire --skid 16)
+adaptive=(--precise adaptive --retire --skid 4)
+short_run=(--steps 40000 --period 20)
+
+# score NAME EXACT WHOLE WRONG [OPTION...]: percentages, at least and at most.
+score() {
+	HOME="${work}" python3 -B "${lib}/pmusim_score.py" --exact "$2" --whole "$3" --wrong "$4" \
+		"${perf}" "$1.data" "$1.txt" "${@:5}"
+}
+
+fails() {
+	! "$@"
+}
+
+# origins NAME [OPTION...]: those that any frame has.
+origins() {
+	run_perf script -i "$1.data" -F ip,origin "${@:2}" | grep -Eow 'precise|repaired' | sort -u | xargs
+}
+
+build calls
+simulate adaptive "${short_run[@]}" --dwarf 4096 "${adaptive[@]}" ./calls
+simulate pebs "${short_run[@]}" --dwarf 4096 "${pebs[@]}" ./calls
+simulate chain "${short_run[@]}" --dwarf 4096 "${pebs[@]}" --fp ./calls
+simulate lbr "${short_run[@]}" --dwarf 4096 "${pebs[@]}" --fp --lbr 32 ./calls
+simulate ibs "${short_run[@]}" --dwarf 4096 --precise ibs --skid 16 ./calls
+
+styles=(cfi libdw)
+perf check feature -q libunwind && styles+=(libunwind)
+for style in "${styles[@]}"; do
+	check "adaptive PEBS, ${style}" score adaptive 97 98 1 --unwind-style "${style}"
+	check "PEBS, ${style}" score pebs 60 90 3 --unwind-style "${style}"
+	check "PEBS with the interrupt's IP, ${style}" score chain 75 97 2 --unwind-style "${style}"
+	check "PEBS with branches, ${style}" score lbr 97 98 1 --unwind-style "${style}"
+	check "IBS, ${style}" score ibs 75 97 2 --unwind-style "${style}"
+done
+
+check "marks" test "$(origins pebs)" = "precise repaired"
+check "--no-skid-repair marks nothing" test -z "$(origins pebs --no-skid-repair)"
+check "--no-skid-repair repairs nothing" fails score adaptive 90 0 100 --no-skid-repair
+
+printf '[unwind]\n\tskid-repair = false\n' > .perfconfig
+check "unwind.skid-repair" test -z "$(origins pebs)"
+check "--skid-repair overrides that" test -n "$(origins pebs --skid-repair)"
+rm .perfconfig
+
+run_perf inject --convert-callchain -i chain.data -o converted.data
+cp chain.txt converted.txt
+check "perf inject repairs" score converted 75 97 2
+
+simulate plain --steps 10000 --period 20 --dwarf 4096 --skid 16 ./calls
+check "an event that is not precise is left alone" test -z "$(origins plain)"
+simulate exact --steps 10000 --period 20 --dwarf 4096 --precise pebs ./calls
+check "so is a sample without skid" score exact 99 99 0.5
+
+# Frame pointers alone stop at main(), so judge by the caller of each leaf.
+build deep -fno-omit-frame-pointer
+simulate fp --steps 20000 --period 20 --fp "${pebs[@]}" ./deep
+check "frame pointers: the event's IP is on top" score fp 0 0 100
+callers=$(run_perf script -i fp.data -F ip,sym,origin | awk -v RS= -F '\n' '
+	$1 ~ /leaf_/ && $1 !~ /precise/ { n++; bad += $2 !~ / (work|level39)( |$)/ }
+	END { print (n > 200 && !bad ? "true" : n " samples, " bad " false") }')
+check "frame pointers: callers are ${callers}" test "${callers}" = true
+
+# One handler in seven runs on another stack, where any dump ends.
+build signals
+simulate signals --steps 30000 --period 20 --dwarf 16384 "${adaptive[@]}" ./signals
+check "signals" score signals 85 85 0.5
+
+finish
