@@ -25,7 +25,7 @@
 /* A sighting at the same address with the same registers is likely of the very same call. */
 #define SAME_CALL_VOTES	30
 /* The share of the votes that a caller needs. */
-#define MAJORITY	0.85f
+#define MAJORITY	0.8f
 
 /* What the hashmap and malloc() add to a site. */
 #define SITE_OVERHEAD	80
@@ -282,6 +282,11 @@ struct ballot {
 	float votes;
 };
 
+static bool join_run__is_same_call(const struct join_run *run, const struct join_point *at)
+{
+	return at->ip && run->ip == at->ip && run->state == at->state;
+}
+
 /* The votes of up to @nr sightings of @run, which fall off with their distance in time. */
 static float join_run__votes(const struct join_run *run, const struct join_point *at, u32 nr)
 {
@@ -293,8 +298,7 @@ static float join_run__votes(const struct join_run *run, const struct join_point
 	for (u32 i = 0; i < nr; i++)
 		votes += 1 / sqrtf(1 + distance + i * gap);
 
-	return at->ip && run->ip == at->ip && run->state == at->state ?
-	       votes * SAME_CALL_VOTES : votes;
+	return join_run__is_same_call(run, at) ? votes * SAME_CALL_VOTES : votes;
 }
 
 /* Collect the ballots of VOTERS sightings, from run @i in direction @step. */
@@ -326,8 +330,10 @@ static const struct join_run *join_point__elect(const struct join_point *at, u64
 		return NULL;
 
 	next = join_site__seek(site, at->time);
-	if (!site->several_callers && !known)
-		return &site->runs[min(next, site->nr - 1)];
+	if (!site->several_callers && !known) {
+		next -= next == site->nr || (next && !join_run__is_same_call(&site->runs[next], at));
+		return &site->runs[next];
+	}
 
 	/* A run that spans the sample has sightings on both sides. */
 	nr = join_site__poll(site, at, next, 1, ballots);
@@ -371,8 +377,9 @@ void join_point__complete(const struct join_point *point, struct unwind_stack *s
 					     run->caller_is_activation))
 			return;
 
+		/* Another call's registers would only make its own sightings confirm it. */
+		at.ip = join_run__is_same_call(run, &at) ? run->return_address : 0;
 		at.site = run->caller;
-		at.ip = run->return_address;
 		at.state = run->caller_state;
 	}
 }

@@ -15,7 +15,7 @@ static volatile u64 sink, samples;
 static u64 file[1 << 20], *at = file;
 extern char __executable_start[];
 
-asm(".globl _start; .type _start, %function; _start: .cfi_startproc; .cfi_undefined x30\n"
+asm(".globl _start, restorer, sys; .type _start, %function; _start: .cfi_startproc; .cfi_undefined x30\n"
     "mov x29, 0; mov x0, sp; bl main; .cfi_endproc; .size _start, . - _start\n"
     "nop; .type restorer, %function; restorer: mov x8, 139; svc 0; .size restorer, . - restorer\n"
     ".type sys, %function; sys: .cfi_startproc; mov x8, x4; svc 0; ret; .cfi_endproc\n"
@@ -115,7 +115,7 @@ cross() {
 cross "gcc" aarch64-linux-gnu-gcc
 cross "gcc, no frame pointers" "aarch64-linux-gnu-gcc -fomit-frame-pointer"
 cross "gcc, signed returns" "aarch64-linux-gnu-gcc -mbranch-protection=pac-ret"
-clang='clang --target=aarch64-linux-gnu -fuse-ld=lld'
+clang='clang --target=aarch64-linux-gnu -fuse-ld=lld -Wl,--no-rosegment'
 cross "clang" "${clang} -fno-omit-frame-pointer"
 
 finish
