@@ -57,7 +57,8 @@ lint_mypy() {
 		--cache-dir build/mypy
 }
 
-# The tests__* arrays come from upstream's DEFINE_SUITE().
+# The tests__* arrays come from upstream's DEFINE_SUITE(), and sparse cannot
+# evaluate the static assertions of hashmap.h.
 lint_sparse() {
 	local file command ours
 
@@ -67,9 +68,10 @@ lint_sparse() {
 		[ -f "$command" ] || continue
 		# shellcheck disable=SC2046 # one flag a word
 		(cd build/linux/tools/perf && sparse -fmax-errors=unlimited -fmax-warnings=unlimited \
+			'-D_Static_assert(...)=' \
 			$(head -1 "../../../../$command" | grep -oE ' -(std=|[IDU])[^" ]+') "$file")
-	done 2>&1 | sed "s|^.*/tools/perf/||; /symbol 'tests__.* was not declared/d" | sort -u |
-		{ ! grep -F "$ours"; }
+	done 2>&1 | sed "s|^.*/tools/perf/||; /: note: /d; /symbol 'tests__.* was not decl/d" |
+		sort -u | { ! grep -F "$ours"; }
 }
 
 [ $# -gt 0 ] || set -- checkpatch shellcheck flake8 mypy sparse
