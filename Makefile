@@ -39,7 +39,7 @@ PROGRAMS := perf perf-archive \
 	    $(and $(wildcard /usr/lib32/crt1.o),$(wildcard /usr/lib/gcc/*/*/32/libgcc.a),perf-read-vdso32)
 
 .NOTPARALLEL:
-.PHONY: all base libraries tree stock patches check lint series check-series matrix man install \
+.PHONY: all base libraries tree stock patches demo bench check lint series check-series matrix man install \
 	deb sanitized sanitize fuzz clean distclean
 
 all: libraries tree
@@ -66,6 +66,12 @@ patches: base
 # The set-up comes first, so that the build sees what it installs.
 setup-%:
 	@scripts/setup.sh build $*
+
+demo: setup-demo all
+	@scripts/demo.sh
+
+bench: setup-bench all stock
+	@bench/run.py $(PARTS)
 
 check: setup-check all
 	@scripts/check.py $(BUILD)/perf $(TESTS)

@@ -103,11 +103,11 @@ fi
 flags="-O2 -static -nostdlib -ffreestanding -fasynchronous-unwind-tables -DPATH='\"${work}/t\"' self.c"
 calls='(((leaf;)?saves;)?variable;)?large;'
 
-# cross NAME COMPILER: the program's arguments keep the dumps within its stack.
+# cross NAME COMPILER [SELECT]: the program's arguments keep the dumps within its stack.
 cross() {
 	build "$1" "$2 ${flags} -o t; timeout -s KILL 20 env -i $(command -v qemu-aarch64) ${qemu[*]:1} ./t $(printf 'x%.0s' {1..8192}) > perf.data" ||
 		return 0
-	holds "$1" '^(leaf|saves|variable|large);' \
+	holds "$1" "${3:-^(leaf|saves|variable|large);}" \
 		"${calls}(handler;restorer;sys;)?work;main;_start;" --unwind-style=cfi
 	ok "$1, through a signal" grep -q 'handler;restorer;sys;work;main;_start;' stacks.txt
 }
@@ -116,6 +116,7 @@ cross "gcc" aarch64-linux-gnu-gcc
 cross "gcc, no frame pointers" "aarch64-linux-gnu-gcc -fomit-frame-pointer"
 cross "gcc, signed returns" "aarch64-linux-gnu-gcc -mbranch-protection=pac-ret"
 clang='clang --target=aarch64-linux-gnu -fuse-ld=lld -Wl,--no-rosegment'
-cross "clang" "${clang} -fno-omit-frame-pointer"
+# Before version 15, clang's rules are wrong in prologues and epilogues.
+cross "clang" "${clang} -fno-omit-frame-pointer" '^leaf;'
 
 finish

@@ -1,0 +1,26 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0
+"""run.py [truth|speed|record|scale|skid]...: print the tables of docs/benchmarks.md."""
+import subprocess
+import sys
+
+import record
+import scale
+import speed
+import truth
+from harness import PERF, ROOT, STOCK
+
+
+def skid() -> None:
+    print("\n## Skid repair, simulated\n", flush=True)
+    subprocess.run([sys.executable, ROOT / "bench" / "skid.py", PERF, STOCK], check=True)
+
+
+PARTS = {"truth": truth.main, "speed": speed.main, "record": record.main, "scale": scale.main,
+         "skid": skid}
+
+if __name__ == "__main__":
+    if not set(sys.argv[1:]) <= set(PARTS):
+        sys.exit(__doc__)
+    for part in sys.argv[1:] or PARTS:
+        PARTS[part]()

@@ -1,0 +1,52 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# demo.sh: record bench/demo.c, and show its stacks before and after stitching.
+set -euo pipefail
+
+root=$(realpath "$(dirname "$0")/..")
+renderer=$(command -v flamegraph.pl || echo /usr/share/perl5/Devel/NYTProf/flamegraph.pl)
+mkdir -p "$root/build/demo"
+cd "$root/build/demo"
+
+# Stack dumps hold the environment, so it is left out.
+perf() {
+	env -i PATH="$PATH" HOME="$PWD" "$root/build/perf" "$@"
+}
+
+show() {
+	printf '\n$ perf %s\n' "$*"
+	perf "$@"
+}
+
+# view NAME TITLE FOLD-OPTION...: print the three hottest stacks, and draw NAME.svg.
+view() {
+	perf stitch fold "${@:3}" > "$1.folded"
+	printf '\n%s\n' "$2"
+	awk '{ print $NF, $0 }' "$1.folded" | sort -rn |
+		sed -En '1,3 { s/^[0-9]+ (_start;.*;)?(main;)/\2/; s/^[0-9]+ //; s/;/ > /g; s/^/  /p }'
+	perl "$renderer" --title "$2" --width 900 --hash < "$1.folded" > "$1.svg"
+}
+
+cc -O2 -g "$root/bench/demo.c" -o demo
+show record -q -e cpu-clock:u --call-graph dwarf -- ./demo || {
+	echo "perf cannot record here. Debian lets only root do so, unless" \
+	     "kernel.perf_event_paranoid is 2 or less." >&2
+	exit 1
+}
+view before "Before: stacks end where the 8 KB dump does" --no-join -i perf.data
+show stitch
+view after "After perf stitch" -i perf.data.stitched
+
+# One picture, with the second graph below the first.
+height() {
+	grep -om1 '<svg [^>]*height="[0-9]*' "$1" | grep -o '[0-9]*$'
+}
+{
+	echo "<svg xmlns='http://www.w3.org/2000/svg' width='900'" \
+	     "height='$(($(height before.svg) + $(height after.svg)))'>"
+	sed -n '/<svg /,$p' before.svg
+	sed -n '/<svg /,$p' after.svg | sed "s/<svg /&y=\"$(height before.svg)\" /"
+	echo '</svg>'
+} | sed '/<script/,/<\/script>/d; s/ on\(load\|mouseover\|mouseout\|click\)="[^"]*"//g' > both.svg
+printf '\nFlame graphs: build/demo/before.svg, after.svg and both.svg\n'
