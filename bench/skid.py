@@ -47,7 +47,8 @@ def build_calls(work: Path) -> list[str]:
 def score(perf: str, work: Path) -> dict[str, float]:
     words = subprocess.run([sys.executable, "-B", LIB / "pmusim_score.py", "--top", "0", perf,
                             work / "sim.data", work / "truth.txt"], stdout=subprocess.PIPE,
-                           env={"HOME": str(work)}, text=True, check=True).stdout.split()
+                           env={**os.environ, "HOME": str(work)}, text=True,
+                           check=True).stdout.split()
     return {name: float(value.rstrip("%")) for name, value in zip(words[::2], words[1::2])}
 
 
@@ -55,8 +56,8 @@ def main() -> int:
     argv = sys.argv[1:]
     split = argv.index("--") if "--" in argv else len(argv)
     parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("perf", type=os.path.abspath)
-    parser.add_argument("stock", type=os.path.abspath, nargs="?")
+    parser.add_argument("perf")
+    parser.add_argument("stock", nargs="?")
     parser.add_argument("--seed", default="1")
     parser.add_argument("--steps", default="120000")
     args = parser.parse_args(argv[:split])

@@ -71,7 +71,8 @@ static const struct merge_case {
 	  "=220 315", "215<140 100<210 208<230 215<140 100<210 208<230",
 	  "220 >215 <140x2 >100 <210 >208 <230 315" },
 	{ "a loop within a loop",
-	  "=120", "110<130 110<130 108<140 110<130 110<130 108<140", "120 >110 <130x2 >108 <140x2" },
+	  "=120", "110<130 110<130 108<140 110<130 110<130 108<140",
+		  "120 >110 <130x2 >108 <140x2" },
 };
 
 static void push(struct unwind_stack *stack, u64 ip, bool is_activation)
@@ -137,7 +138,8 @@ static int test__merge_table(struct test_suite *test __maybe_unused, int subtest
 		unwind_stack__init(&stack, FRAMES_MAX);
 		parse_stack(&stack, c->stack);
 		nr = branch_history__merge(entries, &stack, branches,
-					   parse_branches(branches, c->branches), /*fold_loops=*/true);
+					   parse_branches(branches, c->branches),
+						   /*fold_loops=*/true);
 		format_history(got, sizeof(got), entries, nr);
 		unwind_stack__exit(&stack);
 
@@ -151,23 +153,27 @@ static int test__merge_table(struct test_suite *test __maybe_unused, int subtest
 
 static int test__loop_cycles(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
-	struct branch_flags flags[4] = { { .cycles = 1 }, { .cycles = 2 }, { .cycles = 4 }, { .cycles = 8 } };
+	struct branch_flags flags[4] = {};
 	struct history_entry entries[ENTRIES_MAX];
 	struct branch_record branches[4];
 	struct unwind_stack stack;
 
 	unwind_stack__init(&stack, FRAMES_MAX);
 	parse_branches(branches, "110<130 128<118 110<130 128<118");
-	for (size_t i = 0; i < ARRAY_SIZE(branches); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(branches); i++) {
+		flags[i].cycles = 1 << i;
 		branches[i].flags = &flags[i];
+	}
 
 	TEST_ASSERT_EQUAL("entries", branch_history__merge(entries, &stack, branches, 4, true), 4);
 	TEST_ASSERT_EQUAL("cycles of both iterations", (int)entries[1].cycles, 15);
-	TEST_ASSERT_EQUAL("unfolded", branch_history__merge(entries, &stack, branches, 4, false), 8);
+	TEST_ASSERT_EQUAL("unfolded", branch_history__merge(entries, &stack, branches, 4, false),
+			  8);
 	return TEST_OK;
 }
 
-static bool holds_stack(const struct history_entry *entries, int nr, const struct unwind_stack *stack)
+static bool holds_stack(const struct history_entry *entries, int nr,
+			const struct unwind_stack *stack)
 {
 	unsigned int next = 0;
 
@@ -206,7 +212,8 @@ static int test__any_input(struct test_suite *test __maybe_unused, int subtest _
 				branches[i] = branches[rand_r(&seed) % i];
 		}
 
-		ok = holds_stack(entries, branch_history__merge(entries, &stack, branches, nr, round % 2),
+		ok = holds_stack(entries,
+				 branch_history__merge(entries, &stack, branches, nr, round % 2),
 				 &stack);
 		unwind_stack__exit(&stack);
 		if (!ok) {

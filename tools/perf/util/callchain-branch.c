@@ -63,7 +63,8 @@ static bool branch__made(const struct branch_record *branch, const struct unwind
 		return branch__returns_to(branch, frame->ip);
 
 	/* An interrupt leaves from the frame's IP, and a system call from just before. */
-	return branch->kind == BRANCH_KIND_UNKNOWN && frame->ip - branch->from <= (branch->len ?: 2);
+	return branch->kind == BRANCH_KIND_UNKNOWN &&
+	       frame->ip - branch->from <= (branch->len ?: 2U);
 }
 
 /* Has the call at @steps[i] returned? Each return stands for one call, the nearest. */
@@ -183,8 +184,12 @@ int branch_history__merge(struct history_entry *entries, const struct unwind_sta
 		while (next < step->before)
 			*entry++ = (struct history_entry){ .frame = &stack->frames[next++] };
 
-		if (step->branch->to)
-			*entry++ = (struct history_entry){ .branch = step->branch, .is_target = true };
+		if (step->branch->to) {
+			*entry++ = (struct history_entry){
+				.branch = step->branch,
+				.is_target = true,
+			};
+		}
 		if (step->branch->from) {
 			*entry++ = (struct history_entry){
 				.frame = step->frame ? &stack->frames[next++] : NULL,

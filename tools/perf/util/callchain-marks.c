@@ -152,6 +152,8 @@ unsigned int callchain__marks(const struct rb_root *sorted)
 	return set;
 }
 
+#define HISTORY_LEGEND	"a recent branch, not a caller"
+
 static bool is_history(int mark)
 {
 	return legends[mark].origin == CALLCHAIN_ORIGIN_LBR && callchain_param.branch_callstack;
@@ -166,8 +168,7 @@ void callchain_marks__fprintf_legend(unsigned int set, FILE *fp)
 	for (int i = 0; i < CALLCHAIN_NR_MARKS; i++) {
 		if (set & (1 << i))
 			fprintf(fp, "#   [%s] %s\n", callchain_origin__name(legends[i].origin),
-				is_history(i) ? "a recent branch, not a caller: the others are the stack" :
-						legends[i].meaning);
+				is_history(i) ? HISTORY_LEGEND : legends[i].meaning);
 	}
 	fputs("#\n", fp);
 }
@@ -181,6 +182,6 @@ void callchain_marks__scnprintf_legend(unsigned int set, char *buf, size_t size)
 		if (set & (1 << i))
 			len += scnprintf(buf + len, size - len, "[%s] %s; ",
 					 callchain_origin__name(legends[i].origin),
-					 is_history(i) ? "a recent branch, not a caller" : legends[i].brief);
+					 is_history(i) ? HISTORY_LEGEND : legends[i].brief);
 	}
 }

@@ -139,6 +139,18 @@ out:
 	return rule;
 }
 
+struct cfi_rule *cfi_rule__new_entry(const struct unwind_arch *arch)
+{
+	struct cfi_rule head = {
+		.same = arch->callee_saved,
+		.cfa_reg = arch->sp,
+		.cfa_offset = arch->word,
+		.nr_saved = 1,
+	};
+
+	return cfi_rule__dup(&head, &(struct cfi_slot){ arch->ra, -arch->word });
+}
+
 struct cfi_rule *cfi_rule__new_sigreturn(const struct unwind_arch *arch)
 {
 	struct cfi_rule head = { .cfa_reg = arch->sp, .nr_saved = arch->nr_regs, .signal = true };

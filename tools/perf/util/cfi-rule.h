@@ -66,6 +66,8 @@ struct cfi_rule {
 struct cfi_rule *cfi_rule__new(const struct unwind_arch *arch, struct Dwarf_Frame_s *frame);
 /* The rule of a signal trampoline that has none of its own. */
 struct cfi_rule *cfi_rule__new_sigreturn(const struct unwind_arch *arch);
+/* The rule just after a call that pushes its return address. */
+struct cfi_rule *cfi_rule__new_entry(const struct unwind_arch *arch);
 void cfi_rule__delete(struct cfi_rule *rule);
 
 /* The slot in which a compact rule saves @reg, or NULL. */

@@ -226,7 +226,8 @@ static struct recent_link *code__recent_link(const struct code *code, u64 ra, u6
 	return &recent[hash_64(ra + (func << 20) + code_id, RECENT_LINKS_BITS)];
 }
 
-static bool recent_link__is(const struct recent_link *slot, const struct code *code, u64 ra, u64 func)
+static bool recent_link__is(const struct recent_link *slot, const struct code *code, u64 ra,
+			    u64 func)
 {
 	return slot->ra == ra && slot->func == func && slot->code_id == maps__code_id(code->maps);
 }

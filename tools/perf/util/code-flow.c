@@ -27,7 +27,8 @@ static enum code_op plain_op(const u8 *bytes, unsigned int len)
 	if (bytes[0] == 0x90 || (len > 1 && bytes[0] == 0x0f && bytes[1] == 0x1f))
 		return CODE_PADDING;
 	/* int3, hlt and ud2 */
-	if (bytes[0] == 0xcc || bytes[0] == 0xf4 || (len > 1 && bytes[0] == 0x0f && bytes[1] == 0x0b))
+	if (bytes[0] == 0xcc || bytes[0] == 0xf4 ||
+	    (len > 1 && bytes[0] == 0x0f && bytes[1] == 0x0b))
 		return CODE_TRAP;
 	return CODE_PLAIN;
 }

@@ -3,7 +3,9 @@
 #include "dso-cfi.h"
 
 #include <elfutils/libdw.h>
+#include <gelf.h>
 #include <stdlib.h>
+#include <string.h>
 #include <linux/hash.h>
 #include <linux/kernel.h>
 #include <linux/zalloc.h>
@@ -146,6 +148,27 @@ static struct cfi_rule *cfi_table__parse(const struct cfi_table *table,
 	return rule;
 }
 
+/* Is "jmp *slot(%rip)" at @addr, perhaps after endbr64 and with a bnd prefix? */
+static bool is_plt_jump(const struct dso_image *image, u64 addr)
+{
+	const u8 *code = image->e_machine == EM_X86_64 ? dso_image__at(image, addr, 7) : NULL;
+	static const char * const sections[] = { ".plt", ".iplt", ".plt.sec", ".plt.got" };
+	GElf_Shdr shdr;
+
+	if (code && !memcmp(code, "\xf3\x0f\x1e\xfa", 4))
+		code += 4;
+	if (!code || memcmp(code + (*code == 0xf2), "\xff\x25", 2))
+		return false;
+
+	/* The entry for lazy binding, which comes first, has pushed two words by its jump. */
+	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
+		if (gelf_getshdr(dso_image__section(image, sections[i]), &shdr) &&
+		    addr - shdr.sh_addr < shdr.sh_size)
+			return addr - shdr.sh_addr != 6;
+	}
+	return false;
+}
+
 static struct cfi_rule *dso_cfi__parse(struct dso_cfi *cfi, struct dso *dso, u64 addr)
 {
 	const struct dso_image *image = dso__image(dso);
@@ -164,6 +187,10 @@ static struct cfi_rule *dso_cfi__parse(struct dso_cfi *cfi, struct dso *dso, u64
 		cfi_rule__delete(rule);
 		return cfi_rule__new_sigreturn(arch);
 	}
+
+	/* The PLT has no rules in a static program, nor if lld made it. */
+	if (!rule && is_plt_jump(image, addr))
+		return cfi_rule__new_entry(arch);
 
 	if ((!rule || !rule->signal) && dso_image__call_before(image, addr + 1, NULL) == CALL_NONE &&
 	    cfi_index__find(&cfi->eh_frame.index, addr + 1) == addr + 1) {

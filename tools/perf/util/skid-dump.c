@@ -20,6 +20,8 @@
 #define PUSHED_MAX	7
 /* A stack that the program can get to within this distance ends the scan. */
 #define NEAR		192
+/* What a stack counts for that unwinds, though no way is known to lead to it. */
+#define UNEXPLAINED	320
 /* The samples that it takes to tell when registers are read, and that settle it. */
 #define VOTES_MIN	4
 #define VOTES_MAX	256
@@ -57,7 +59,8 @@ static enum grade unwind_and_grade(struct unwind_stack *stack, const struct code
 
 	cfi__unwind(stack, code->maps, &state);
 	if (stack->stop == CALLCHAIN_STOP_BAD_FRAME ||
-	    (stack->stop == CALLCHAIN_STOP_OTHER_STACK && !unwind_stack__last(stack)->is_activation))
+	    (stack->stop == CALLCHAIN_STOP_OTHER_STACK &&
+	     !unwind_stack__last(stack)->is_activation))
 		return GRADE_BAD;
 	if (stack->nr == first) {
 		const struct cfi_rule *rule = code__lookup(code, from->regs[code->arch->pc]).rule;
@@ -75,7 +78,8 @@ static enum grade unwind_and_grade(struct unwind_stack *stack, const struct code
 			link = code__link(code, frame->ip, frame[-1].func);
 		if (link == CODE_LINK_NO)
 			return GRADE_BAD;
-		if (i == first && (link == CODE_LINK_YES || code__times_seen(code, frame->ip, frame[-1].func) > 1))
+		if (i == first && (link == CODE_LINK_YES ||
+				   code__times_seen(code, frame->ip, frame[-1].func) > 1))
 			grade = GRADE_SURE;
 	}
 	return grade;
@@ -247,11 +251,13 @@ static bool is_at_sigframe(const struct cfi_state *regs)
  * @rival: A CFA that seems right already, or 0. Only a stack that starts below
  *	it and fits @ip is then taken.
  * @rival_is_sure: And only one that has no frame there.
+ * @own: The CFA of the call that @ip ran in, or 0. Later calls have overwritten its
+ *	return address, so take the first that is left from there up.
  */
 struct scan {
 	u64 ip;
 	bool just_returned, to_root, rival_is_sure;
-	u64 rival;
+	u64 rival, own;
 };
 
 static bool unwind_stack__has_cfa(const struct unwind_stack *stack, u64 cfa)
@@ -272,6 +278,7 @@ static bool scan__run(const struct scan *scan, const struct code *code, struct c
 {
 	const struct cfi_state regs = *state;
 	unsigned int word = code->arch->word, hits = 0, shortest = CODE_NEVER;
+	u64 start = scan->own > regs.dump.start + word ? scan->own - word : regs.dump.start;
 	u64 end = scan->rival ? scan->rival - word : regs.dump.start + regs.dump.size;
 	struct unwind_stack stack;
 
@@ -279,7 +286,7 @@ static bool scan__run(const struct scan *scan, const struct code *code, struct c
 		return false;
 
 	unwind_stack__init(&stack, SCAN_FRAMES);
-	for (u64 slot = regs.dump.start; slot < end && hits < SCAN_HITS_MAX; slot += word) {
+	for (u64 slot = start; slot < end && hits < SCAN_HITS_MAX; slot += word) {
 		struct skid_late late = { .regs = &regs, .just_returned = scan->just_returned };
 		struct cfi_state caller;
 		unsigned int distance;
@@ -297,14 +304,14 @@ static bool scan__run(const struct scan *scan, const struct code *code, struct c
 		late.nr = stack.nr;
 		skid_fit__by_code(&fit, code, scan->ip, &late);
 
-		distance = min(fit.distance, CODE_HORIZON + skid_late__depth(&late, code, 0));
+		distance = min(fit.distance, UNEXPLAINED + skid_late__depth(&late, code, 0));
 		if (distance < shortest && (!scan->rival || distance < NEAR)) {
 			shortest = distance;
 			*best = fit;
 			*state = caller;
 		}
 		/* What lies further up is a caller of this frame, or else stale. */
-		if (distance < NEAR)
+		if (distance < NEAR || scan->own)
 			break;
 	}
 	unwind_stack__exit(&stack);
@@ -328,7 +335,8 @@ static void skid_model__learn(struct skid_model *model, const struct code *code,
 	insn = code__insn(code, ip);
 	if (!code__lookup(code, ip).rule ||
 	    (insn.op != CODE_CALL &&
-	     (insn.op != CODE_PLAIN || code__cfa(code, ip, regs) == code__cfa(code, ip + insn.len, regs))))
+	     (insn.op != CODE_PLAIN ||
+	      code__cfa(code, ip, regs) == code__cfa(code, ip + insn.len, regs))))
 		return;
 
 	choice__try_retired(&choice, regs, ip);
@@ -347,6 +355,14 @@ static bool skid_model__at_event(const struct skid_model *model)
 static bool skid_model__later(const struct skid_model *model)
 {
 	return model->later >= VOTES_MIN && model->later > model->at_event;
+}
+
+/* An IP whose rule holds once the instruction at @ip has run, or nearly so for a call. */
+static u64 ip_after(const struct code *code, u64 ip)
+{
+	struct code_insn insn = code__insn(code, ip);
+
+	return insn.op == CODE_PLAIN ? ip + insn.len : ip;
 }
 
 enum skid_start skid_sample__find_start(const struct skid_sample *sample, const struct code *code,
@@ -383,6 +399,8 @@ enum skid_start skid_sample__find_start(const struct skid_sample *sample, const 
 
 	pc = choice.state.regs[code->arch->pc];
 	scan.just_returned = returned && at_event;
+	if (at_event && !returned)
+		scan.own = code__cfa(code, ip_after(code, sample->ip), state);
 	/* Behind a frame that is larger than the dump, most words are stale. */
 	scan.to_root = choice.grade == GRADE_UNSURE;
 	if (choice.grade >= GRADE_LIKELY && choice.start == SKID_AT_EVENT && later) {

@@ -17,7 +17,10 @@
 #define MARGIN		96
 /* A call through a pointer may lead anywhere, so it counts as this much longer. */
 #define UNPROVEN	128
+/* A call that this many samples have shown is beyond doubt. */
 #define SEEN_OFTEN	4
+/* With the registers of a return, any other way needs the stack to have changed since. */
+#define OVERWRITTEN	256
 /* Nor is a return address put back if the way is longer than this. */
 #define RETURN_MAX	512
 /* With branch records, of two runs of the precise IP this near, either may be the event. */
@@ -175,7 +178,10 @@ static void search__same_call(struct search *search, const struct goal *goal, un
 		distance = code__walk(search->code, search->ip, is_at_frame, goal).leaves +
 			   skid_late__depth(search->late, search->code, i);
 	} else if (!goal->frame->ip && link != CODE_LINK_YES) {
-		distance += link == CODE_LINK_NO ? CODE_NEVER : CODE_DETOUR;
+		bool seen = code__times_seen(search->code, goal->frame[1].ip, search->func);
+
+		distance += link == CODE_LINK_NO ? CODE_NEVER :
+			    seen ? CODE_DETOUR : MARGIN + UNPROVEN;
 	}
 	search__offer(search, distance + above, i, &search->ip, 0);
 }
@@ -205,7 +211,8 @@ static void search__skipped(struct search *search, const struct goal *goal)
 	if (search__link(search, 0, search->func) == CODE_LINK_NO)
 		return;
 
-	search__offer(search, code__walk(search->code, search->ip, is_call_of, &goal->func).distance +
+	search__offer(search,
+		      code__walk(search->code, search->ip, is_call_of, &goal->func).distance +
 		      skid_late__depth(search->late, search->code, 0), 0, &search->ip, 0);
 }
 
@@ -290,18 +297,20 @@ static void search__returned(struct search *search, const struct goal *goal, uns
 		distance = distance_to(code, ras[j], goal);
 		if (search->late->just_returned && !i &&
 		    (distance || skid_regs__rule_out(code, ras[j], search->late->regs)))
-			distance += 2 * UNPROVEN;
+			distance += OVERWRITTEN;
 		if (!goal->func)
-			distance += search__caller_doubt(search, i, code__lookup(code, ras[j] - 1).func);
+			distance += search__caller_doubt(search, i,
+							 code__lookup(code, ras[j] - 1).func);
 		distance += search->to_return + above;
 		if (!search__wants(search, distance))
 			continue;
 		if (link != CODE_LINK_NO)
-			search__offer(search, distance + link_doubt(code, ras[j], search->func, link),
+			search__offer(search, distance +
+				      link_doubt(code, ras[j], search->func, link),
 				      i, &ras[j], 1);
 		if (link != CODE_LINK_YES && goal->func)
 			search__two_returns(search, ras[j], i,
-					    distance + search->late->just_returned * 2 * UNPROVEN);
+					    distance + search->late->just_returned * OVERWRITTEN);
 	}
 }
 
@@ -327,13 +336,13 @@ void skid_fit__by_code(struct skid_fit *fit, const struct code *code, u64 ip,
 		.best = fit,
 		.second = CODE_NEVER,
 	};
-	unsigned int above = 0;
+	unsigned int nr = min(late->nr, SKID_CALLS_MAX + 1U), above = 0;
 
 	*fit = (struct skid_fit){ .distance = CODE_NEVER };
 	if (code__insn(code, ip).op == CODE_UNREADABLE)
 		return;
 
-	for (unsigned int i = 0; i < late->nr && i <= SKID_CALLS_MAX && search__wants(&search, above); i++) {
+	for (unsigned int i = 0; i < nr && search__wants(&search, above); i++) {
 		struct goal goal = skid_late__goal(late, code, i);
 
 		if (!late->just_returned)
@@ -347,7 +356,9 @@ void skid_fit__by_code(struct skid_fit *fit, const struct code *code, u64 ip,
 			search.to_return = distance_to_return(code, ip);
 		if (search__wants(&search, search.to_return + above))
 			search__returned(&search, &goal, i, above);
-		above += skid_late__depth(late, code, i) + (!i && late->just_returned) * 2 * UNPROVEN;
+		above += skid_late__depth(late, code, i);
+		if (!i && late->just_returned)
+			above += OVERWRITTEN;
 	}
 
 	fit->found = fit->distance < CODE_NEVER &&
@@ -392,7 +403,8 @@ static bool skid_fit__undo(struct skid_fit *fit, const struct code *code,
 }
 
 bool skid_fit__by_branches(struct skid_fit *fit, const struct code *code, u64 ip,
-			   const struct skid_late *late, const struct branch_entry *branches, u64 nr)
+			   const struct skid_late *late, const struct branch_entry *branches,
+				   u64 nr)
 {
 	struct skid_fit now = { .found = true, .drop = 1 };
 	u64 end = late->frames[0].ip;
@@ -402,14 +414,16 @@ bool skid_fit__by_branches(struct skid_fit *fit, const struct code *code, u64 ip
 		if (branches[i].to <= ip && ip <= end) {
 			if (!seen)
 				*fit = now;
-			else if (now.distance + (end - ip) <= REPEAT_MAX && !skid_fit__equal(fit, &now))
+			else if (now.distance + (end - ip) <= REPEAT_MAX &&
+				 !skid_fit__equal(fit, &now))
 				fit->found = false;
 			seen = true;
 		}
 
 		now.distance += end - branches[i].to + 1;
 		end = branches[i].from;
-		if ((seen && now.distance > REPEAT_MAX) || !skid_fit__undo(&now, code, late, &branches[i]))
+		if ((seen && now.distance > REPEAT_MAX) ||
+		    !skid_fit__undo(&now, code, late, &branches[i]))
 			break;
 	}
 

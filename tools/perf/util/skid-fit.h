@@ -68,10 +68,12 @@ void skid_fit__by_code(struct skid_fit *fit, const struct code *code, u64 ip,
  * Return: False if the branches do not lead from the one to the other.
  */
 bool skid_fit__by_branches(struct skid_fit *fit, const struct code *code, u64 ip,
-			   const struct skid_late *late, const struct branch_entry *branches, u64 nr);
+			   const struct skid_late *late, const struct branch_entry *branches,
+				   u64 nr);
 
 /* The distance from the entry of the function of @late's frame @i to where that frame is. */
-unsigned int skid_late__depth(const struct skid_late *late, const struct code *code, unsigned int i);
+unsigned int skid_late__depth(const struct skid_late *late, const struct code *code,
+			      unsigned int i);
 
 /* The CFA that the rule at @ip makes of @regs; 0 if there is none. */
 u64 code__cfa(const struct code *code, u64 ip, const struct cfi_state *regs);

@@ -35,7 +35,8 @@ static bool step(const struct code *code, u64 ip, struct cfi_state *state)
 	return rule && !rule->root && !cfi_rule__step(rule, state, &cfa);
 }
 
-static bool find_unchanged(const struct code *code, u64 ra, const struct cfi_state *state, u32 *mask)
+static bool find_unchanged(const struct code *code, u64 ra, const struct cfi_state *state,
+			   u32 *mask)
 {
 	struct cfi_state caller = *state;
 

@@ -55,7 +55,8 @@ static bool repair__init(struct repair *repair, struct unwind_stack *stack, stru
 	u16 e_machine;
 
 	if (!skid_repair || !sample->ip || !has_skid(sample) ||
-	    (sample->cpumode != PERF_RECORD_MISC_USER && sample->cpumode != PERF_RECORD_MISC_KERNEL))
+	    (sample->cpumode != PERF_RECORD_MISC_USER &&
+	     sample->cpumode != PERF_RECORD_MISC_KERNEL))
 		return false;
 
 	e_machine = unwind__e_machine(thread, sample);
@@ -114,7 +115,8 @@ static void repair__fit_by_symbol(const struct repair *repair, const struct skid
 	const void *place = repair__place(repair, repair->sample->ip, &is_symbol);
 
 	for (unsigned int i = 0; i < late->nr && i <= (is_symbol ? SKID_CALLS_MAX : 0); i++) {
-		if (repair__place(repair, unwind_frame__lookup_ip(&late->frames[i]), &unused) == place) {
+		if (repair__place(repair, unwind_frame__lookup_ip(&late->frames[i]),
+				  &unused) == place) {
 			*fit = (struct skid_fit){ .found = is_symbol, .drop = i + 1 };
 			return;
 		}
@@ -219,7 +221,8 @@ void skid__repair_chain(struct unwind_stack *stack, struct thread *thread,
 		bool had_frames = stack->nr;
 
 		stack->nr -= stack->user;
-		memmove(stack->frames, stack->frames + stack->user, stack->nr * sizeof(*stack->frames));
+		memmove(stack->frames, stack->frames + stack->user,
+			stack->nr * sizeof(*stack->frames));
 		stack->user = 0;
 		if (!user || !had_frames)
 			return;
@@ -355,7 +358,7 @@ static int repair__dump(const struct repair *repair)
 	struct skid_fit fit = { .found = true, .drop = 1 };
 	enum skid_start start;
 	struct cfi_state state;
-	u64 own_cfa;
+	u64 own_cfa, regs_ip;
 	bool moved;
 	int err;
 
@@ -364,9 +367,10 @@ static int repair__dump(const struct repair *repair)
 
 	/* For IBS, the kernel leaves the IP among the registers alone. */
 	own_cfa = code__cfa(&repair->code, sample->ip, &state);
-	if (state.regs[state.arch->pc] != sample->ip) {
-		return repair__late_dump(repair, own_cfa != code__cfa(&repair->code,
-								      state.regs[state.arch->pc], &state));
+	regs_ip = state.regs[state.arch->pc];
+	if (regs_ip != sample->ip) {
+		moved = own_cfa != code__cfa(&repair->code, regs_ip, &state);
+		return repair__late_dump(repair, moved);
 	}
 
 	start = skid_sample__find_start(&facts, &repair->code, evsel__skid_model(sample->evsel),
@@ -413,7 +417,8 @@ int skid__get_stack(struct unwind_stack *stack, struct thread *thread, struct pe
 	int err;
 
 	/* A sample in the kernel has the registers with which the program entered it. */
-	if (sample->cpumode != PERF_RECORD_MISC_USER || !repair__init(&repair, stack, thread, sample))
+	if (sample->cpumode != PERF_RECORD_MISC_USER ||
+	    !repair__init(&repair, stack, thread, sample))
 		return unwind__get_stack(stack, thread, sample, /*best_effort=*/false);
 
 	/* Frames that are taken off do not count against the limit. */

@@ -68,7 +68,13 @@ callers=$(run_perf script -i fp.data -F ip,sym,origin | awk -v RS= -F '\n' '
 	END { print (n > 200 && !bad ? "true" : n " samples, " bad " false") }')
 check "frame pointers: callers are ${callers}" test "${callers}" = true
 
-# One handler in seven runs on another stack, where any dump ends.
+# A static program's PLT has no unwind rules.
+if cc -O2 -static calls.c -o static -lm 2> /dev/null; then
+	simulate static "${short_run[@]}" --dwarf 8192 "${adaptive[@]}" ./static
+	check "a static program" score static 97 99.5 0.5
+fi
+
+# One of the handlers runs on another stack, where any dump ends.
 build signals
 simulate signals --steps 30000 --period 20 --dwarf 16384 "${adaptive[@]}" ./signals
 check "signals" score signals 85 85 0.5
