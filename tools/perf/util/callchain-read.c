@@ -188,7 +188,7 @@ void callchain__read(struct unwind_stack *stack, struct thread *thread,
 
 	if (!user || (symbols && reaches_root(stack, thread)))
 		return;
-	if (stack->nr >= (sample->evsel->core.attr.sample_max_stack ?: PERF_MAX_STACK_DEPTH))
+	if ((int)stack->nr >= (sample->evsel->core.attr.sample_max_stack ?: PERF_MAX_STACK_DEPTH))
 		stack->stop = CALLCHAIN_STOP_MAX_STACK;
 	else if (stack->nr > stack->user)
 		stack->stop = CALLCHAIN_STOP_NO_UNWIND_INFO;
