@@ -12,35 +12,36 @@ export JOBS ?= $(shell nproc)
 BUILD := $(CURDIR)/build
 TREE := $(BUILD)/linux
 
+# The variables below look at the machine when a recipe runs, which is after its set-up.
+# $(wildcard) would answer from make's memory of the directory.
+exists = $(shell ls -d $(1) 2>/dev/null)
+PYTHON_FEATURE = $(if $(call exists,/usr/bin/python3-config),PYTHON=/usr/bin/python3,NO_LIBPYTHON=1)
+
 # Leave out what only slows the edit loop down.
-FEATURES := LIBUNWIND=1 NO_JEVENTS=1 NO_LIBBPF=1 NO_LIBLLVM=1 NO_SHELLCHECK=1 NO_RUST=1 \
-	    NO_JVMTI=1 BUILD_BPF_SKEL=0 NO_LIBNUMA=1 NO_BABELTRACE2=1 NO_CAPSTONE=1 \
-	    NO_LIBPFM4=1 NO_SDT=1 $(if $(wildcard /usr/include/elfutils/debuginfod.h),,NO_LIBDEBUGINFOD=1)
-ifneq ($(wildcard /usr/bin/python3-config),)
-FEATURES += PYTHON=/usr/bin/python3
-else
-FEATURES += NO_LIBPYTHON=1
-endif
+CORE_FEATURES = LIBUNWIND=1 NO_JEVENTS=1 NO_LIBBPF=1 NO_LIBLLVM=1 NO_SHELLCHECK=1 NO_RUST=1 \
+		NO_JVMTI=1 BUILD_BPF_SKEL=0 NO_LIBNUMA=1 NO_BABELTRACE2=1 NO_CAPSTONE=1 \
+		NO_LIBPFM4=1 NO_SDT=1 \
+		$(if $(call exists,/usr/include/elfutils/debuginfod.h),,NO_LIBDEBUGINFOD=1)
+FEATURES = $(CORE_FEATURES) $(PYTHON_FEATURE)
 
 # What is installed has every feature whose libraries are present, and outlives new compilers.
-RELEASE_FEATURES := LIBUNWIND=1 NO_SHELLCHECK=1 NO_RUST=1 WERROR=0 \
-		    $(filter PYTHON=% NO_LIBPYTHON=%,$(FEATURES))
+RELEASE_FEATURES = LIBUNWIND=1 NO_SHELLCHECK=1 NO_RUST=1 WERROR=0 $(PYTHON_FEATURE)
 
 # For builds that only have to show that the code compiles and links.
-QUICK_FEATURES := $(filter-out PYTHON=%,$(FEATURES)) NO_LIBPYTHON=1 DEBUG=1 EXTRA_CFLAGS=-g0
+QUICK_FEATURES = $(CORE_FEATURES) NO_LIBPYTHON=1 DEBUG=1 EXTRA_CFLAGS=-g0
 
 # ASan turns perf's reference-count checking on. The coverage hooks cost nothing without a fuzzer.
 SANITIZERS := -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize=alignment
-SANITIZED_FEATURES := $(filter-out PYTHON=%,$(FEATURES)) NO_LIBPYTHON=1 DEBUG=1 WERROR=0 CC=clang \
-		      CXX=clang++ EXTRA_CFLAGS='-gline-tables-only $(SANITIZERS)'
+SANITIZED_FEATURES = $(CORE_FEATURES) NO_LIBPYTHON=1 DEBUG=1 WERROR=0 CC=clang \
+		     CXX=clang++ EXTRA_CFLAGS='-gline-tables-only $(SANITIZERS)'
 
 # perf looks for its helpers beside itself. The vdso of 32-bit processes takes a 32-bit helper.
-PROGRAMS := perf perf-archive \
-	    $(and $(wildcard /usr/lib32/crt1.o),$(wildcard /usr/lib/gcc/*/*/32/libgcc.a),perf-read-vdso32)
+PROGRAMS = perf perf-archive \
+	   $(and $(call exists,/usr/lib32/crt1.o),$(call exists,/usr/lib/gcc/*/*/32/libgcc.a),perf-read-vdso32)
 
 .NOTPARALLEL:
-.PHONY: all base libraries tree stock patches demo bench check lint series check-series matrix man install \
-	deb sanitized sanitize fuzz clean distclean
+.PHONY: all base libraries tree stock patches demo bench check lint series check-series \
+	matrix man install deb sanitized sanitize fuzz clean distclean
 
 all: libraries tree
 	@scripts/build.sh $(TREE) $(BUILD)/obj $(FEATURES) $(addprefix $(BUILD)/obj/,$(PROGRAMS))

@@ -85,7 +85,13 @@ perf stitch -i plain.data -o - >/dev/full 2>err && fail "exit status 0 on /dev/f
 
 # On another machine the program comes from an archive, or from --symfs.
 stitch plain.data
-perf archive plain.data >/dev/null 2>&1 && perf archive out.data >/dev/null 2>&1 && archived=1
+archives=()
+if command -v bzip2 >/dev/null; then
+	for file in plain.data out.data; do
+		perf archive $file >/dev/null 2>err || fail "perf archive $file: $(cat err)"
+		archives+=("$file.tar.bz2")
+	done
+fi
 mkdir -p "root$scratch"
 mv bin "root$scratch"
 rm -rf .debug
@@ -93,14 +99,10 @@ rm -rf .debug
 stitch plain.data --symfs root
 expect_whole --symfs --symfs root
 
-if [ -n "$archived" ]; then
-	for archive in plain.data.tar.* out.data.tar.*; do
-		rm -rf .debug
-		mkdir .debug
-		tar -xf "$archive" -C .debug
-		[ "${archive%%.*}" = out ] || stitch plain.data
-		expect_whole "$archive"
-	done
-elif command -v bzip2 >/dev/null; then
-	fail "perf archive"
-fi
+for archive in "${archives[@]}"; do
+	rm -rf .debug
+	mkdir .debug
+	tar -xf "$archive" -C .debug
+	[ "$archive" = out.data.tar.bz2 ] || stitch plain.data
+	expect_whole "$archive"
+done
