@@ -11,7 +11,7 @@
 #include "map.h"
 #include "maps.h"
 
-#define RECENT_BITS	14
+#define RECENT_BITS	15
 #define BLOCKS_MAX	96
 /* Functions are aligned to at most this, with padding between them. */
 #define ALIGN_MAX	64
@@ -214,6 +214,21 @@ struct code_path code__walk(const struct code *code, u64 from, code_goal_t goal,
 	return walk.path;
 }
 
+struct code_path code__walk_cached(const struct code *code, u64 from, code_goal_t goal,
+				   const void *arg, u64 key)
+{
+	static struct recent {
+		u64 code_id, from, key;
+		struct code_path path;
+	} recent[1 << RECENT_BITS];
+	u64 code_id = maps__code_id(code->maps);
+	struct recent *slot = &recent[hash_64(from + hash_64(key, 32) + code_id, RECENT_BITS)];
+
+	if (slot->from != from || slot->key != key || slot->code_id != code_id)
+		*slot = (struct recent){ code_id, from, key, code__walk(code, from, goal, arg) };
+	return slot->path;
+}
+
 static bool is_return(const struct code *code __maybe_unused, u64 ip __maybe_unused,
 		      enum code_op op, const void *arg __maybe_unused)
 {
@@ -222,5 +237,5 @@ static bool is_return(const struct code *code __maybe_unused, u64 ip __maybe_unu
 
 struct code_path code__walk_to_return(const struct code *code, u64 from)
 {
-	return code__walk(code, from, is_return, NULL);
+	return code__walk_cached(code, from, is_return, NULL, /*key=*/0);
 }

@@ -279,11 +279,14 @@ static bool scan__run(const struct scan *scan, const struct code *code, struct c
 	const struct cfi_state regs = *state;
 	unsigned int word = code->arch->word, hits = 0, shortest = CODE_NEVER;
 	u64 start = scan->own > regs.dump.start + word ? scan->own - word : regs.dump.start;
-	u64 end = scan->rival ? scan->rival - word : regs.dump.start + regs.dump.size;
+	u64 end = regs.dump.start + regs.dump.size;
 	struct unwind_stack stack;
 
 	if (is_at_sigframe(&regs))
 		return false;
+
+	if (scan->rival)
+		end = min(end, scan->rival - word);
 
 	unwind_stack__init(&stack, SCAN_FRAMES);
 	for (u64 slot = start; slot < end && hits < SCAN_HITS_MAX; slot += word) {

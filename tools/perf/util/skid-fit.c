@@ -13,6 +13,7 @@
 /* A function or a file with more calls than this to choose from is not searched. */
 #define SITES_MAX	2048
 #define CALLERS_MAX	256
+#define MIDDLES_MAX	6
 /* A return address is put back only if any other way is longer by this much. */
 #define MARGIN		96
 /* A call through a pointer may lead anywhere, so it counts as this much longer. */
@@ -50,6 +51,25 @@ struct goal {
 	u64 func;
 };
 
+/* Goals with the same key are met at the same instructions. */
+static u64 goal__key(const struct goal *goal)
+{
+	const struct unwind_frame *frame = goal->frame;
+	const struct cfi_state *regs = goal->regs;
+	bool has_record;
+
+	if (frame->ip)
+		return frame->ip << 2 | frame->is_activation << 1;
+
+	has_record = frame->cfa - regs->regs[regs->arch->fp] == 2U * regs->arch->word;
+	return (frame->cfa - regs->regs[regs->arch->sp]) << 2 | has_record << 1 | 1;
+}
+
+static bool goal__is_near(const struct goal *goal, u64 ip)
+{
+	return !goal->frame->ip || ip - goal->frame->ip + CODE_HORIZON <= 2 * CODE_HORIZON;
+}
+
 static bool is_at_frame(const struct code *code, u64 ip, enum code_op op, const void *arg)
 {
 	const struct goal *goal = arg;
@@ -75,10 +95,15 @@ static struct goal skid_late__goal(const struct skid_late *late, const struct co
 	};
 }
 
+static struct code_path walk_to(const struct code *code, u64 from, const struct goal *goal)
+{
+	return code__walk_cached(code, from, is_at_frame, goal, goal__key(goal));
+}
+
 /* Where a walk loses track, the goal may yet be: in its own function, or in any. */
 static unsigned int distance_to(const struct code *code, u64 from, const struct goal *goal)
 {
-	struct code_path path = code__walk(code, from, is_at_frame, goal);
+	struct code_path path = walk_to(code, from, goal);
 
 	if (!goal->frame->ip)
 		return min(path.distance, goal->frame->cfa - goal->regs->regs[code->arch->sp] ==
@@ -117,6 +142,8 @@ unsigned int skid_late__depth(const struct skid_late *late, const struct code *c
  * @ip: The IP.
  * @func: Its function.
  * @to_return: The distance to that function's return.
+ * @nr_middles: The length of @middles; negative until they are needed.
+ * @middles: The calls of @func after which the caller returns soonest.
  * @best: The shortest way so far.
  * @second: The length of the shortest that gives other callers.
  */
@@ -125,13 +152,27 @@ struct search {
 	const struct skid_late *late;
 	u64 ip, func;
 	unsigned int to_return;
+	int nr_middles;
+	struct middle {
+		u64 ra, func;
+		unsigned int to_return, doubt;
+	} middles[MIDDLES_MAX];
 	struct skid_fit *best;
 	unsigned int second;
 };
 
+/* Would a way of this length be the best, or the first to cast doubt on that? */
 static bool search__wants(const struct search *search, unsigned int distance)
 {
-	return distance < min(search->best->distance + MARGIN, 4 * CODE_HORIZON);
+	unsigned int best = search->best->distance;
+
+	return distance < 4 * CODE_HORIZON &&
+	       (distance < best || (distance < best + MARGIN && search->second >= best + MARGIN));
+}
+
+static bool search__wants_return(const struct search *search, unsigned int distance)
+{
+	return distance < RETURN_MAX + MARGIN && search__wants(search, distance);
 }
 
 static void search__offer(struct search *search, unsigned int distance, unsigned int frame,
@@ -175,7 +216,7 @@ static void search__same_call(struct search *search, const struct goal *goal, un
 
 	if (goal->frame->ip && distance >= CODE_NEVER && link != CODE_LINK_NO) {
 		/* A tail call through a pointer, as from the PLT. */
-		distance = code__walk(search->code, search->ip, is_at_frame, goal).leaves +
+		distance = walk_to(search->code, search->ip, goal).leaves +
 			   skid_late__depth(search->late, search->code, i);
 	} else if (!goal->frame->ip && link != CODE_LINK_YES) {
 		bool seen = code__times_seen(search->code, goal->frame[1].ip, search->func);
@@ -239,27 +280,74 @@ static unsigned int search__caller_doubt(const struct search *search, unsigned i
 	return link_doubt(search->code, search->late->frames[i + 1].ip, func, CODE_LINK_YES);
 }
 
-/* The IP's function returned to another, and that to @outer. */
-static void search__two_returns(struct search *search, u64 outer, unsigned int i, unsigned int rest)
+static void search__find_middles(struct search *search)
 {
 	const struct code *code = search->code;
+	struct middle *middles = search->middles;
 	u64 ras[CALLERS_MAX];
 	unsigned int nr = code__calls_to(code, search->func, ras, CALLERS_MAX);
 
+	search->nr_middles = 0;
 	for (unsigned int j = 0; nr <= CALLERS_MAX && j < nr; j++) {
-		u64 middle = code__lookup(code, ras[j] - 1).func;
-		enum code_link link = code__link(code, outer, middle);
-		unsigned int distance;
+		struct middle middle = {
+			.ra = ras[j],
+			.func = code__lookup(code, ras[j] - 1).func,
+			.to_return = distance_to_return(code, ras[j]),
+			.doubt = link_doubt(code, ras[j], search->func, CODE_LINK_YES),
+		};
+		int pos = search->nr_middles;
 
+		/* Keep them sorted. */
+		for (; pos && middles[pos - 1].to_return + middles[pos - 1].doubt >
+			      middle.to_return + middle.doubt; pos--) {
+			if (pos < MIDDLES_MAX)
+				middles[pos] = middles[pos - 1];
+		}
+		if (pos < MIDDLES_MAX)
+			middles[pos] = middle;
+		search->nr_middles += search->nr_middles < MIDDLES_MAX;
+	}
+}
+
+/* The distance from the return to @ra to the late frame @i. */
+static unsigned int search__after_return(const struct search *search, u64 ra,
+					 const struct goal *goal, unsigned int i)
+{
+	unsigned int distance = distance_to(search->code, ra, goal);
+
+	if (search->late->just_returned && !i &&
+	    (distance || skid_regs__rule_out(search->code, ra, search->late->regs)))
+		distance += OVERWRITTEN;
+	return distance;
+}
+
+/* The IP's function returned to another, and that to @outer in the late frame @i. */
+static void search__two_returns(struct search *search, u64 outer, const struct goal *goal,
+				unsigned int i, unsigned int rest)
+{
+	if (search->nr_middles < 0)
+		search__find_middles(search);
+
+	for (int j = 0; j < search->nr_middles; j++) {
+		const struct middle *middle = &search->middles[j];
+		unsigned int distance = rest + middle->to_return;
+		enum code_link link;
+
+		if (!search__wants_return(search, distance + middle->doubt))
+			return;
+
+		link = code__link(search->code, outer, middle->func);
 		if (link == CODE_LINK_NO)
 			continue;
 
-		distance = rest + distance_to_return(code, ras[j]) +
-			   max(link_doubt(code, ras[j], search->func, CODE_LINK_YES),
-			       link_doubt(code, outer, middle, link));
+		distance += max(middle->doubt, link_doubt(search->code, outer, middle->func, link));
+		if (!search__wants_return(search, distance))
+			continue;
+
 		/* Any function may be behind a pointer: enough to raise a doubt, but no more. */
+		distance += search__after_return(search, outer, goal, i);
 		if (link == CODE_LINK_YES)
-			search__offer(search, distance, i, (u64[]){ ras[j], outer }, 2);
+			search__offer(search, distance, i, (u64[]){ middle->ra, outer }, 2);
 		else
 			search->second = min(search->second, distance);
 	}
@@ -270,8 +358,8 @@ static void search__returned(struct search *search, const struct goal *goal, uns
 			     unsigned int above)
 {
 	const struct code *code = search->code;
+	unsigned int nr, rest = search->to_return + above;
 	u64 ras[SITES_MAX];
-	unsigned int nr;
 
 	if (goal->func)
 		nr = code__calls_in(code, goal->func, !goal->frame->ip, ras, SITES_MAX);
@@ -282,35 +370,31 @@ static void search__returned(struct search *search, const struct goal *goal, uns
 
 	/* Any function that is not listed may have called through a pointer. */
 	if (!goal->func)
-		search->second = min(search->second, search->to_return + MARGIN + UNPROVEN + above);
+		search->second = min(search->second, rest + MARGIN + UNPROVEN);
 	if (nr > (goal->func ? SITES_MAX : CALLERS_MAX))
 		return;
 
 	for (unsigned int j = 0; j < nr; j++) {
 		enum code_link link = code__link(code, ras[j], search->func);
-		unsigned int distance;
+		unsigned int distance = rest;
 
-		if (link != CODE_LINK_YES && goal->frame->ip &&
-		    ras[j] - goal->frame->ip + CODE_HORIZON > 2 * CODE_HORIZON)
+		if (link == CODE_LINK_NO || (link != CODE_LINK_YES && !goal__is_near(goal, ras[j])))
 			continue;
 
-		distance = distance_to(code, ras[j], goal);
-		if (search->late->just_returned && !i &&
-		    (distance || skid_regs__rule_out(code, ras[j], search->late->regs)))
-			distance += OVERWRITTEN;
+		distance += link_doubt(code, ras[j], search->func, link);
 		if (!goal->func)
 			distance += search__caller_doubt(search, i,
 							 code__lookup(code, ras[j] - 1).func);
-		distance += search->to_return + above;
-		if (!search__wants(search, distance))
-			continue;
-		if (link != CODE_LINK_NO)
-			search__offer(search, distance +
-				      link_doubt(code, ras[j], search->func, link),
-				      i, &ras[j], 1);
-		if (link != CODE_LINK_YES && goal->func)
-			search__two_returns(search, ras[j], i,
-					    distance + search->late->just_returned * OVERWRITTEN);
+		if (search__wants_return(search, distance)) {
+			distance += search__after_return(search, ras[j], goal, i);
+			search__offer(search, distance, i, &ras[j], 1);
+		}
+	}
+
+	rest += search->late->just_returned * OVERWRITTEN;
+	for (unsigned int j = 0; goal->func && j < nr && search__wants_return(search, rest); j++) {
+		if (goal__is_near(goal, ras[j]))
+			search__two_returns(search, ras[j], goal, i, rest);
 	}
 }
 
@@ -333,6 +417,7 @@ void skid_fit__by_code(struct skid_fit *fit, const struct code *code, u64 ip,
 		.late = late,
 		.ip = ip,
 		.func = code__lookup(code, ip).func,
+		.nr_middles = -1,
 		.best = fit,
 		.second = CODE_NEVER,
 	};
@@ -354,7 +439,7 @@ void skid_fit__by_code(struct skid_fit *fit, const struct code *code, u64 ip,
 			break;
 		if (!i)
 			search.to_return = distance_to_return(code, ip);
-		if (search__wants(&search, search.to_return + above))
+		if (search__wants_return(&search, search.to_return + above))
 			search__returned(&search, &goal, i, above);
 		above += skid_late__depth(late, code, i);
 		if (!i && late->just_returned)

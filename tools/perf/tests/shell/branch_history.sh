@@ -73,7 +73,7 @@ text=$(graph dwarf --branch-history --no-children -g graph,0,callee)
 check "a branch's target" has 'deep\.c:[0-9]+ to .*\[lbr' "${text}"
 check "a branch's source" has 'deep\.c:[0-9]+ from .*\[lbr' "${text}"
 check "a loop's count" has 'leaf_loop deep\.c:[0-9]+ from \(iter:[2-7] ' "${text}"
-check "in flat mode too" has 'deep\.c:[0-9]+ from \[lbr' "$(graph fp --branch-history --no-children -g flat)"
+check "in flat mode too" has 'deep\.c:[0-9]+ from \[lbr' "$(graph fp --branch-history --no-children -g flat,0)"
 check "a caller" has 'level20 deep\.c:[0-9]+ \(calltrace\)$' "${text}"
 
 # A function that has returned is no caller, so the Children column is as without branches.
