@@ -38,7 +38,11 @@ static int stitch_file(int argc, const char **argv)
 		"perf stitch fold [<options>]",
 		NULL
 	};
-	struct callchain_convert_opts opts = { .output = "perf.data.stitched", .join = true };
+	struct callchain_convert_opts opts = {
+		.output = "perf.data.stitched",
+		.join = true,
+		.exiting = true,
+	};
 	struct perf_data input = { .path = "perf.data", .mode = PERF_DATA_MODE_READ };
 	const struct option options[] = {
 		OPT_STRING('i', "input", &input.path, "file", "input file name, or - for a pipe"),

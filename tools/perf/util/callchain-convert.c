@@ -31,6 +31,7 @@
 #include "unwind-arch.h"
 #include "unwind-cfi.h"
 #include "unwind.h"
+#include "vdso.h"
 
 /* A pipe's records are copied to be sorted. Without rounds, this is what bounds that. */
 #define SORT_MAX_BYTES	(64UL << 20)
@@ -538,6 +539,13 @@ int callchain_convert(struct perf_data *input, const struct callchain_convert_op
 	err = converter__run(conv);
 
 	data_writer__delete(conv->desc.writer);
+#ifdef NDEBUG
+	/* Freeing the caches of a large program takes a fifth of the time. */
+	if (opts->exiting) {
+		machine__exit_vdso(&session->machines.host);
+		return err;
+	}
+#endif
 	callchain_queue__delete(conv->queue);
 	callchain_join__delete(conv->join);
 	zstd_fini(&session->zstd_data);

@@ -30,13 +30,14 @@ struct callchain_convert_stats {
  * @join: Complete cut stacks from other samples.
  * @need_dumps: Refuse an input without stack dumps.
  * @keep_old: Rename the file that is replaced to @output.old, as perf record does.
+ * @exiting: perf exits next, so memory need not be freed.
  * @joined: If set, sees each cut stack after joining, by its sample__join_key().
  * @finish: If set, runs after the last record, and may veto the output.
  * @arg: For @joined and @finish.
  */
 struct callchain_convert_opts {
 	const char *output;
-	bool join, need_dumps, keep_old;
+	bool join, need_dumps, keep_old, exiting;
 	int (*joined)(void *arg, u64 key, const struct unwind_stack *stack);
 	int (*finish)(void *arg, struct perf_session *session);
 	void *arg;

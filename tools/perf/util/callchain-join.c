@@ -18,7 +18,7 @@
 #include <linux/kernel.h>
 #include <linux/zalloc.h>
 
-#include "hashmap.h"
+#include "u64-map.h"
 
 /* The sightings on either side that have a vote. */
 #define VOTERS		8
@@ -27,8 +27,8 @@
 /* The share of the votes that a caller needs. */
 #define MAJORITY	0.8f
 
-/* What the hashmap and malloc() add to a site. */
-#define SITE_OVERHEAD	80
+/* What the map and malloc() add to a site. */
+#define SITE_OVERHEAD	56
 
 /* Sightings of a site, in a row, that differ only in time. */
 struct join_run {
@@ -42,7 +42,7 @@ struct join_run {
 };
 
 struct join_site {
-	u64 thread, func, cfa;
+	u64 key, cfa;
 	struct join_run *runs;
 	u32 nr, alloc;
 	/* Where the last search ended. Searches mostly move forward in time. */
@@ -50,49 +50,33 @@ struct join_site {
 	bool several_callers;
 	/* Why a stack ends here, if there are no runs. */
 	enum callchain_stop stop:8;
+	/* Most sites never need more. */
+	struct join_run first_run;
 };
 
 struct callchain_join {
-	struct hashmap sites;
+	struct u64_map sites;
 	size_t bytes;
 	u32 time;
 };
 
-static size_t site_hash(long key, void *ctx __maybe_unused)
-{
-	const struct join_site *site = (void *)key;
-
-	return hash_64(site->func + site->thread, 32) ^ site->cfa;
-}
-
-static bool site_equal(long key_a, long key_b, void *ctx __maybe_unused)
-{
-	const struct join_site *a = (void *)key_a, *b = (void *)key_b;
-
-	return a->cfa == b->cfa && a->func == b->func && a->thread == b->thread;
-}
-
 struct callchain_join *callchain_join__new(void)
 {
-	struct callchain_join *join = zalloc(sizeof(*join));
-
-	if (join)
-		hashmap__init(&join->sites, site_hash, site_equal, NULL);
-	return join;
+	return zalloc(sizeof(struct callchain_join));
 }
 
 static void callchain_join__clear(struct callchain_join *join)
 {
-	struct hashmap_entry *entry;
-	size_t bkt;
+	struct u64_map_slot *slot;
 
-	hashmap__for_each_entry((&join->sites), entry, bkt) {
-		struct join_site *site = entry->pvalue;
+	u64_map__for_each(&join->sites, slot) {
+		struct join_site *site = slot->value;
 
-		free(site->runs);
+		if (site->runs != &site->first_run)
+			free(site->runs);
 		free(site);
 	}
-	hashmap__clear(&join->sites);
+	u64_map__exit(&join->sites);
 	join->bytes = 0;
 }
 
@@ -110,11 +94,14 @@ size_t callchain_join__bytes(const struct callchain_join *join)
 
 static int join_site__resize(struct join_site *site, struct callchain_join *join, u32 alloc)
 {
-	struct join_run *runs = reallocarray(site->runs, alloc, sizeof(*runs));
+	bool first = site->runs == &site->first_run;
+	struct join_run *runs = reallocarray(first ? NULL : site->runs, alloc, sizeof(*runs));
 
 	if (!runs)
 		return -ENOMEM;
 
+	if (first)
+		*runs = site->first_run;
 	join->bytes += alloc * sizeof(*runs) - site->alloc * sizeof(*runs);
 	site->runs = runs;
 	site->alloc = alloc;
@@ -123,11 +110,10 @@ static int join_site__resize(struct join_site *site, struct callchain_join *join
 
 void callchain_join__trim(struct callchain_join *join)
 {
-	struct hashmap_entry *entry;
-	size_t bkt;
+	struct u64_map_slot *slot;
 
-	hashmap__for_each_entry((&join->sites), entry, bkt) {
-		struct join_site *site = entry->pvalue;
+	u64_map__for_each(&join->sites, slot) {
+		struct join_site *site = slot->value;
 
 		if (site->nr <= VOTERS)
 			continue;
@@ -141,33 +127,38 @@ void callchain_join__trim(struct callchain_join *join)
 		callchain_join__clear(join);
 }
 
+/* A site is known by a hash alone. Two of a million have the same once in 10^7 recordings. */
+static u64 mix(u64 val)
+{
+	val *= GOLDEN_RATIO_64;
+	return val ^ val >> 32;
+}
+
 /* Find or add the site of @frame. @guess, which may be NULL, saves most searches. */
 static struct join_site *callchain_join__site(struct callchain_join *join, u64 thread,
 					      const struct unwind_frame *frame,
 					      struct join_site *guess)
 {
 	/* In generated code, only the same address shows that it is the same function. */
-	struct join_site key = {
-		.thread = thread,
-		.func = frame->func ?: frame->ip,
-		.cfa = frame->cfa,
-		.stop = CALLCHAIN_STOP_DUMP_END,
-	};
-	struct join_site *site = guess;
+	u64 key = mix(mix(mix(thread) + (frame->func ?: frame->ip)) + frame->cfa);
+	struct join_site *site = guess && guess->key == key ? guess : u64_map__find(&join->sites, key);
 
-	if ((site && site_equal((long)site, (long)&key, NULL)) ||
-	    hashmap__find(&join->sites, &key, &site))
+	if (site)
 		return site;
 
 	site = malloc(sizeof(*site));
-	if (!site)
-		return NULL;
-
-	*site = key;
-	if (hashmap__add(&join->sites, site, site)) {
+	if (!site || u64_map__set(&join->sites, key, site)) {
 		free(site);
 		return NULL;
 	}
+
+	*site = (struct join_site){
+		.key = key,
+		.cfa = frame->cfa,
+		.runs = &site->first_run,
+		.alloc = 1,
+		.stop = CALLCHAIN_STOP_DUMP_END,
+	};
 	join->bytes += sizeof(*site) + SITE_OVERHEAD;
 	return site;
 }
@@ -191,7 +182,7 @@ static int join_site__add(struct join_site *site, struct callchain_join *join,
 		return 0;
 	}
 
-	if (site->nr == site->alloc && join_site__resize(site, join, site->alloc * 2 ?: 1))
+	if (site->nr == site->alloc && join_site__resize(site, join, site->alloc * 2))
 		return -ENOMEM;
 
 	site->runs[site->nr++] = *seen;

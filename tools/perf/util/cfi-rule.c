@@ -164,6 +164,17 @@ struct cfi_rule *cfi_rule__new_sigreturn(const struct unwind_arch *arch)
 	return cfi_rule__dup(&head, saved);
 }
 
+struct cfi_rule *cfi_rule__new_planted(const struct cfi_rule *rule)
+{
+	/* Padding has no rule to carry the mark: make one that cannot step. */
+	struct cfi_rule head = { .cfa_reg = UNWIND_NR_REGS };
+
+	if (rule && !rule->full)
+		head = *rule;
+	head.planted = true;
+	return cfi_rule__dup(&head, rule ? rule->saved : head.saved);
+}
+
 void cfi_rule__delete(struct cfi_rule *rule)
 {
 	if (rule)
@@ -187,17 +198,30 @@ static inline void restore(struct cfi_state *state, u64 was_valid, unsigned int 
 
 static int step_compact(const struct cfi_rule *rule, struct cfi_state *state, u64 *cfa)
 {
-	u64 was_valid = state->valid;
+	u64 was_valid = state->valid, valid = was_valid & rule->same, base;
+	const struct unwind_dump dump = state->dump;
+	const struct unwind_arch *arch = state->arch;
 
 	if (!cfi_state__has(state, rule->cfa_reg))
 		return -EINVAL;
 
-	*cfa = state->regs[rule->cfa_reg] + rule->cfa_offset;
-	state->valid &= rule->same;
-	cfi_state__set(state, state->arch->sp, *cfa);
+	base = state->regs[rule->cfa_reg] + rule->cfa_offset;
+	*cfa = base;
+	state->regs[arch->sp] = base;
+	state->valid = BIT_ULL(arch->sp);
 
-	for (unsigned int i = 0; i < rule->nr_saved; i++)
-		restore(state, was_valid, rule->saved[i].reg, *cfa + rule->saved[i].offset);
+	for (const struct cfi_slot *slot = rule->saved, *end = slot + rule->nr_saved; slot < end; slot++) {
+		u64 offset = base + slot->offset - dump.start;
+
+		/* The hot path of all unwinding: a whole word within the dump. */
+		if (arch->word == 8 && offset % 8 == 0 && offset / 8 < dump.size / 8) {
+			state->regs[slot->reg] = dump.data[offset / 8];
+			valid |= BIT_ULL(slot->reg);
+		} else {
+			restore(state, was_valid, slot->reg, base + slot->offset);
+		}
+	}
+	state->valid |= valid;
 	return 0;
 }
 

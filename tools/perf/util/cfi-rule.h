@@ -68,6 +68,8 @@ struct cfi_rule *cfi_rule__new(const struct unwind_arch *arch, struct Dwarf_Fram
 struct cfi_rule *cfi_rule__new_sigreturn(const struct unwind_arch *arch);
 /* The rule just after a call that pushes its return address. */
 struct cfi_rule *cfi_rule__new_entry(const struct unwind_arch *arch);
+/* A copy of @rule, which may be NULL, with the mark @planted. */
+struct cfi_rule *cfi_rule__new_planted(const struct cfi_rule *rule);
 void cfi_rule__delete(struct cfi_rule *rule);
 
 /* The slot in which a compact rule saves @reg, or NULL. */

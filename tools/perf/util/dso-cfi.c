@@ -3,9 +3,11 @@
 #include "dso-cfi.h"
 
 #include <elfutils/libdw.h>
+#include <errno.h>
 #include <gelf.h>
 #include <stdlib.h>
 #include <string.h>
+#include <linux/err.h>
 #include <linux/hash.h>
 #include <linux/kernel.h>
 #include <linux/zalloc.h>
@@ -16,26 +18,37 @@
 #include "dso-image.h"
 #include "dso-jit.h"
 #include "dso.h"
-#include "hashmap.h"
 #include "map.h"
 #include "maps.h"
+#include "u64-map.h"
 #include "unwind-call.h"
 #include "unwind-code.h"
 #include "unwind-python.h"
 
 #define RECENT_BITS	14
 
+/*
+ * A rule, and addresses at which it is known to hold. dwarf_frame_info() can
+ * report a row's start too early, so @low is only the lowest that was asked for.
+ */
+struct cfi_row {
+	struct cfi_row *next;
+	u64 low, end;
+	struct cfi_rule *rule;
+};
+
 struct cfi_table {
 	Dwarf_CFI *cfi;
 	struct cfi_index index;
+	/* The start of a table entry to its list of rows. */
+	struct u64_map rows;
 };
 
 struct dso_cfi {
-	/*
-	 * Address to rule, or to NULL. The key is the exact address, as
-	 * dwarf_frame_info() can report a row's start too early.
-	 */
-	struct hashmap rules;
+	/* Address to rule, or to an ERR_PTR(). */
+	struct u64_map rules;
+	/* The rules that are of no table. */
+	struct cfi_row *others;
 	struct cfi_table eh_frame, debug_frame;
 	/* Opening .debug_frame inflates all debug sections, so it waits for a miss. */
 	bool debug_frame_tried;
@@ -43,14 +56,39 @@ struct dso_cfi {
 	Dwarf *dwarf;
 };
 
-static size_t addr_hash(long key, void *ctx __maybe_unused)
+/* Add @rule, which may be NULL, to a list that owns it from here on. */
+static struct cfi_rule *cfi_row__add(struct cfi_row **list, struct cfi_rule *rule, u64 low, u64 end)
 {
-	return key;
+	struct cfi_row *row = rule ? malloc(sizeof(*row)) : NULL;
+
+	if (!row) {
+		cfi_rule__delete(rule);
+		return NULL;
+	}
+	*row = (struct cfi_row){ *list, low, end, rule };
+	*list = row;
+	return rule;
 }
 
-static bool addr_equal(long a, long b, void *ctx __maybe_unused)
+static void cfi_row__delete_list(struct cfi_row *row)
 {
-	return a == b;
+	while (row) {
+		struct cfi_row *next = row->next;
+
+		cfi_rule__delete(row->rule);
+		free(row);
+		row = next;
+	}
+}
+
+static void cfi_table__exit(struct cfi_table *table)
+{
+	struct u64_map_slot *slot;
+
+	u64_map__for_each(&table->rows, slot)
+		cfi_row__delete_list(slot->value);
+	u64_map__exit(&table->rows);
+	cfi_index__exit(&table->index);
 }
 
 /*
@@ -81,7 +119,6 @@ static struct dso_cfi *dso_cfi__new(const struct dso_image *image)
 	if (!cfi)
 		return NULL;
 
-	hashmap__init(&cfi->rules, addr_hash, addr_equal, NULL);
 	cfi->eh_frame.cfi = image ? dso_image__eh_frame(image) : NULL;
 	if (cfi->eh_frame.cfi)
 		cfi_index__init(&cfi->eh_frame.index, image, /*eh_frame=*/true);
@@ -91,17 +128,14 @@ static struct dso_cfi *dso_cfi__new(const struct dso_image *image)
 void dso__free_cfi(struct dso *dso)
 {
 	struct dso_cfi *cfi = RC_CHK_ACCESS(dso)->cfi;
-	struct hashmap_entry *entry;
-	size_t bkt;
 
 	if (!cfi)
 		return;
 
-	hashmap__for_each_entry((&cfi->rules), entry, bkt)
-		cfi_rule__delete(entry->pvalue);
-	hashmap__clear(&cfi->rules);
-	cfi_index__exit(&cfi->eh_frame.index);
-	cfi_index__exit(&cfi->debug_frame.index);
+	u64_map__exit(&cfi->rules);
+	cfi_row__delete_list(cfi->others);
+	cfi_table__exit(&cfi->eh_frame);
+	cfi_table__exit(&cfi->debug_frame);
 	dwarf_cfi_end(cfi->eh_frame.cfi);
 	dwarf_end(cfi->dwarf);
 	dso_image__delete(cfi->debug_image);
@@ -129,22 +163,44 @@ static struct cfi_table *dso_cfi__debug_frame(struct dso_cfi *cfi, struct dso *d
 	return &cfi->debug_frame;
 }
 
-static struct cfi_rule *cfi_table__parse(const struct cfi_table *table,
-					 const struct unwind_arch *arch, u64 addr)
+static struct cfi_rule *cfi_table__rule(struct cfi_table *table, const struct unwind_arch *arch,
+					u64 addr)
 {
+	u64 func = cfi_index__find(&table->index, addr), next;
+	struct cfi_row *list = u64_map__find(&table->rows, func), *row;
 	struct cfi_rule *rule;
 	Dwarf_Frame *frame;
+	Dwarf_Addr end;
+
+	for (row = list; row; row = row->next) {
+		if (addr >= row->low && addr < row->end)
+			return row->rule;
+	}
 
 	if (!table->cfi || dwarf_cfi_addrframe(table->cfi, addr, &frame))
 		return NULL;
 
-	rule = cfi_rule__new(arch, frame);
-	if (rule) {
-		u64 next = cfi_index__next(&table->index, addr);
-
-		rule->func = cfi_index__find(&table->index, addr);
-		rule->func_size = next ? next - rule->func : 0;
+	dwarf_frame_info(frame, NULL, &end, NULL);
+	for (row = list; row; row = row->next) {
+		if (row->end == end && addr < row->low) {
+			free(frame);
+			row->low = addr;
+			return row->rule;
+		}
 	}
+
+	rule = cfi_row__add(&list, cfi_rule__new(arch, frame), addr, end);
+	if (!rule)
+		return NULL;
+
+	if (u64_map__set(&table->rows, func, list)) {
+		list->next = NULL;
+		cfi_row__delete_list(list);
+		return NULL;
+	}
+	next = cfi_index__next(&table->index, addr);
+	rule->func = func;
+	rule->func_size = next ? next - func : 0;
 	return rule;
 }
 
@@ -169,7 +225,18 @@ static bool is_plt_jump(const struct dso_image *image, u64 addr)
 	return false;
 }
 
-static struct cfi_rule *dso_cfi__parse(struct dso_cfi *cfi, struct dso *dso, u64 addr)
+/* Does a function start after @addr, though no call ends there? */
+static bool dso_cfi__is_planted(struct dso_cfi *cfi, const struct dso_image *image,
+				const struct cfi_rule *rule, u64 addr)
+{
+	if (rule && (rule->signal || addr + 1 < rule->func + rule->func_size))
+		return false;
+
+	return cfi_index__find(&cfi->eh_frame.index, addr + 1) == addr + 1 &&
+	       dso_image__call_before(image, addr + 1, NULL) == CALL_NONE;
+}
+
+static struct cfi_rule *dso_cfi__find_rule(struct dso_cfi *cfi, struct dso *dso, u64 addr)
 {
 	const struct dso_image *image = dso__image(dso);
 	const struct unwind_arch *arch = unwind_arch__find(image->e_machine);
@@ -178,31 +245,21 @@ static struct cfi_rule *dso_cfi__parse(struct dso_cfi *cfi, struct dso *dso, u64
 	if (!arch)
 		return NULL;
 
-	rule = cfi_table__parse(&cfi->eh_frame, arch, addr) ?:
-	       cfi_table__parse(dso_cfi__debug_frame(cfi, dso), arch, addr);
+	rule = cfi_table__rule(&cfi->eh_frame, arch, addr) ?:
+	       cfi_table__rule(dso_cfi__debug_frame(cfi, dso), arch, addr);
 
 	/* musl's trampoline has no rules. arm64's have none, or lose the interrupted PC. */
 	if ((!rule || arch->link_register) &&
-	    (dso_image__is_sigreturn(image, addr + 1) || dso_image__is_sigreturn(image, addr))) {
-		cfi_rule__delete(rule);
-		return cfi_rule__new_sigreturn(arch);
-	}
+	    (dso_image__is_sigreturn(image, addr + 1) || dso_image__is_sigreturn(image, addr)))
+		return cfi_row__add(&cfi->others, cfi_rule__new_sigreturn(arch), 0, 0);
+
+	if (dso_cfi__is_planted(cfi, image, rule, addr))
+		return cfi_row__add(&cfi->others, cfi_rule__new_planted(rule), 0, 0);
 
 	/* The PLT has no rules in a static program, nor if lld made it. */
 	if (!rule && is_plt_jump(image, addr))
-		return cfi_rule__new_entry(arch);
+		return cfi_row__add(&cfi->others, cfi_rule__new_entry(arch), 0, 0);
 
-	if ((!rule || !rule->signal) && dso_image__call_before(image, addr + 1, NULL) == CALL_NONE &&
-	    cfi_index__find(&cfi->eh_frame.index, addr + 1) == addr + 1) {
-		/* Padding has no rule to carry the mark: make one that cannot step. */
-		if (!rule) {
-			rule = zalloc(sizeof(*rule));
-			if (rule)
-				rule->cfa_reg = UNWIND_NR_REGS;
-		}
-		if (rule)
-			rule->planted = true;
-	}
 	return rule;
 }
 
@@ -217,33 +274,35 @@ const struct cfi_rule *dso__cfi_rule(struct dso *dso, u64 addr)
 			return NULL;
 		RC_CHK_ACCESS(dso)->cfi = cfi;
 	}
-	if (hashmap__find(&cfi->rules, addr, &rule))
-		return rule;
 
-	rule = dso_cfi__parse(cfi, dso, addr);
-	if (hashmap__add(&cfi->rules, addr, rule)) {
-		cfi_rule__delete(rule);
-		return NULL;
+	rule = u64_map__find(&cfi->rules, addr);
+	if (!rule) {
+		rule = dso_cfi__find_rule(cfi, dso, addr) ?: ERR_PTR(-ENOENT);
+		u64_map__set(&cfi->rules, addr, rule);
 	}
-	return rule;
+	return IS_ERR(rule) ? NULL : rule;
 }
 
 /* Generated code has no file, but a jitdump may have its rules. */
 static const struct cfi_rule *dso__jit_rule(struct dso *dso, const struct unwind_arch *arch, u64 ip)
 {
 	struct dso_cfi *cfi = RC_CHK_ACCESS(dso)->cfi;
-	struct cfi_rule *rule;
+	struct cfi_rule *rule = cfi ? u64_map__find(&cfi->rules, ip) : NULL;
 
-	if (cfi && hashmap__find(&cfi->rules, ip, &rule))
+	if (rule)
 		return rule;
 
 	rule = jit_code__cfi_rule(dso__find_jit_code(dso, ip), arch, ip);
 	if (rule && !cfi)
 		cfi = RC_CHK_ACCESS(dso)->cfi = dso_cfi__new(NULL);
-	if (rule && (!cfi || hashmap__add(&cfi->rules, ip, rule))) {
+	if (!cfi) {
 		cfi_rule__delete(rule);
 		return NULL;
 	}
+
+	rule = cfi_row__add(&cfi->others, rule, 0, 0);
+	if (rule)
+		u64_map__set(&cfi->rules, ip, rule);
 	return rule;
 }
 

@@ -4,10 +4,10 @@
 
 #include <errno.h>
 #include <linux/hash.h>
+#include <linux/kernel.h>
 
 #include "cfi-rule.h"
 #include "dso-cfi.h"
-#include "perf_regs.h"
 #include "sample.h"
 #include "thread.h"
 #include "unwind-code.h"
@@ -15,20 +15,28 @@
 
 /* A CFA further up than this has left the stack. */
 #define STACK_SPAN_MAX	(256 * 1024 * 1024)
+#define PREFETCH_BYTES	2048
 
 bool cfi_state__init(struct cfi_state *state, struct thread *thread, struct perf_sample *sample)
 {
 	const struct unwind_arch *arch = unwind_arch__find(unwind__e_machine(thread, sample));
+	const struct regs_dump *regs = sample->user_regs;
+	u64 vals[PERF_SAMPLE_REGS_CACHE_SIZE];
 
-	if (!arch || !sample->user_regs || !sample->user_regs->regs)
+	if (!arch || !regs || !regs->regs)
 		return false;
+
+	/* perf_reg_value() would count the bits of the mask anew for each register. */
+	for (u64 todo = regs->mask, i = 0; todo; todo &= todo - 1)
+		vals[__builtin_ctzll(todo)] = regs->regs[i++];
 
 	*state = (struct cfi_state){ .arch = arch };
 	for (unsigned int reg = 0; reg < arch->nr_regs; reg++) {
-		u64 val;
+		unsigned int id = arch->perf_regs[reg];
+		const u64 *val = regs->cache_mask >> id & 1 ? &regs->cache_regs[id] : &vals[id];
 
-		if (!perf_reg_value(&val, sample->user_regs, arch->perf_regs[reg]))
-			cfi_state__set(state, reg, arch->word == 4 ? (u32)val : val);
+		if ((regs->mask | regs->cache_mask) >> id & 1)
+			cfi_state__set(state, reg, arch->word == 4 ? (u32)*val : *val);
 	}
 	state->dump = (struct unwind_dump){
 		.start = state->regs[arch->sp],
@@ -155,6 +163,10 @@ int cfi__get_stack(struct unwind_stack *stack, struct thread *thread, struct per
 		return 0;
 	if (!unwind_stack__push(stack, top.regs[top.arch->pc], CALLCHAIN_ORIGIN_IP, true))
 		return 1;
+
+	/* Each step waits for the one before, so the dump's lines would be fetched one by one. */
+	for (u64 i = 0; i < min_t(u64, top.dump.size, PREFETCH_BYTES); i += 64)
+		__builtin_prefetch((const char *)top.dump.data + i);
 
 	state = top;
 	last_fp = cfi__unwind(stack, thread__maps(thread), &state);

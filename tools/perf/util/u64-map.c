@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "u64-map.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+static int u64_map__grow(struct u64_map *map)
+{
+	struct u64_map bigger = { .nr = map->nr, .bits = map->bits ? map->bits + 1 : 6 };
+	struct u64_map_slot *slot;
+
+	bigger.slots = calloc(u64_map__capacity(&bigger), sizeof(*slot));
+	if (!bigger.slots)
+		return -ENOMEM;
+
+	u64_map__for_each(map, slot)
+		*u64_map__slot(&bigger, slot->key) = *slot;
+	free(map->slots);
+	*map = bigger;
+	return 0;
+}
+
+int u64_map__set(struct u64_map *map, u64 key, void *value)
+{
+	struct u64_map_slot *slot;
+
+	if (map->nr >= u64_map__capacity(map) / 4 * 3 && u64_map__grow(map))
+		return -ENOMEM;
+
+	slot = u64_map__slot(map, key);
+	map->nr += !slot->value;
+	*slot = (struct u64_map_slot){ key, value };
+	return 0;
+}
+
+void u64_map__exit(struct u64_map *map)
+{
+	free(map->slots);
+	*map = (struct u64_map){};
+}

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_U64_MAP_H
+#define __PERF_U64_MAP_H
+
+#include <linux/hash.h>
+#include <linux/types.h>
+
+/**
+ * struct u64_map - A map from numbers to pointers, which only grows.
+ * @slots: The table, with linear probing. A NULL value marks a free slot.
+ * @nr: How many slots are in use.
+ * @bits: The logarithm of their number; 0 in an empty map, which is all zeroes.
+ *
+ * Unwinding looks hundreds of thousands of cold keys up. Each costs one cache
+ * miss here, where struct hashmap takes three and an allocation.
+ */
+struct u64_map {
+	struct u64_map_slot {
+		u64 key;
+		void *value;
+	} *slots;
+	u32 nr, bits;
+};
+
+static inline size_t u64_map__capacity(const struct u64_map *map)
+{
+	return map->bits ? (size_t)1 << map->bits : 0;
+}
+
+#define u64_map__for_each(map, slot)							\
+	for (slot = (map)->slots; slot && slot < (map)->slots + u64_map__capacity(map); slot++)	\
+		if (!slot->value) {} else
+
+/* The slot that has @key, or the free one that would get it. The map has slots. */
+static inline struct u64_map_slot *u64_map__slot(const struct u64_map *map, u64 key)
+{
+	size_t i = hash_64(key, map->bits);
+
+	while (map->slots[i].value && map->slots[i].key != key)
+		i = (i + 1) & (u64_map__capacity(map) - 1);
+	return &map->slots[i];
+}
+
+static inline void *u64_map__find(const struct u64_map *map, u64 key)
+{
+	return map->bits ? u64_map__slot(map, key)->value : NULL;
+}
+
+/* Add or replace. @value is not NULL. Returns 0 or -ENOMEM. */
+int u64_map__set(struct u64_map *map, u64 key, void *value);
+
+/* Empty the map. The values are the caller's to free. */
+void u64_map__exit(struct u64_map *map);
+
+#endif /* __PERF_U64_MAP_H */
