@@ -24,7 +24,9 @@ TIME_LIMIT = 600
 C_SUITE = re.compile(r'^(?:DEFINE_SUITE\w*\(|struct test_suite \w+ = \{[^}]*?\.desc\s*=)\s*"(.*?)"',
                      re.MULTILINE)
 SHELL_SUITE = re.compile(r"^#(?!!|.*SPDX-License) *(\S.*?)(?: \(exclusive\).*)? *$", re.MULTILINE)
-COMPLAINT = re.compile(r"^.*\b(?:fail(?:ed)?|error)\b.*", re.MULTILINE | re.IGNORECASE)
+# Tests that pass say "Failed to read build ID" too.
+COMPLAINT = re.compile(r"^(?!Failed to read build ID).*\b(?:fail(?:ed)?|error|leak|signal)\b.*",
+                       re.MULTILINE | re.IGNORECASE)
 VERDICT = re.compile(r"^ *\d+(\.\d+)?: (.*?) *: (Ok|FAILED!|Skip)(?: \((.*)\))?$", re.MULTILINE)
 
 
