@@ -7,12 +7,12 @@ set -uo pipefail
 
 # name, then the features that it must lack, then what makes it so
 configurations='
-gcc		-				CC=gcc
-clang		-				CC=clang CXX=clang++
-no-libdw	dwarf				NO_LIBDW=1
-no-libunwind	libunwind			LIBUNWIND=
 neither		dwarf,libunwind			NO_LIBDW=1 LIBUNWIND=
+no-libdw	dwarf				NO_LIBDW=1
 no-slang	libslang			NO_SLANG=1
+no-libunwind	libunwind			LIBUNWIND=
+clang		-				CC=clang CXX=clang++
+gcc		-				CC=gcc
 '
 
 # $1: perf, $2: features
