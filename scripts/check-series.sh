@@ -24,6 +24,7 @@ for patch in "$PWD"/build/series/*.patch; do
 	fi
 done
 
-diff -r -x .git -x __pycache__ "$tree" build/linux
+# Some of upstream's links lead out of the part of Linux that we keep.
+diff -r -x .git -x __pycache__ -X <(find "$tree" -xtype l -printf '%f\n') "$tree" build/linux
 echo "The series gives the tree that make builds. Patches that do not build: $broken"
 [ $broken = 0 ]

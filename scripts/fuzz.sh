@@ -31,6 +31,9 @@ for name; do
 	clang -g -Wall "${flags[@]}" "fuzz/$name.c" "$out/perf-in.o" -o "$out/$name" \
 		-Wl,--start-group "$objects"/*.a "$objects"/lib*/*.a -Wl,--end-group "${libraries[@]}"
 	mkdir -p "$out/$name.corpus"
+	sed -n "s/^$name //p" fuzz/findings | while read -r input; do
+		base64 -d <<<"$input" >"$(mktemp "$out/$name.corpus/finding.XXXXXX")"
+	done
 	if "$out/$name" -max_total_time="$seconds" \
 		-timeout=10 -len_control=0 -artifact_prefix="$out/$name-" "$out/$name.corpus" \
 		>"$out/$name.log" 2>&1; then

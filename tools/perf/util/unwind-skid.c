@@ -135,8 +135,12 @@ static void repair__fit(const struct repair *repair, unsigned int nr, struct ski
 		return;
 	}
 
+	/* A jump to NULL leaves an IP of 0, which the search takes for one that is unknown. */
+	for (late.nr = 0; late.nr < nr && late.frames[late.nr].ip;)
+		late.nr++;
+
 	fit->found = false;
-	if (sample->cpumode == PERF_RECORD_MISC_USER &&
+	if (late.nr && sample->cpumode == PERF_RECORD_MISC_USER &&
 	    !skid_fit__by_branches(fit, &repair->code, sample->ip, &late,
 				   perf_sample__branch_entries(sample), usable_branches(sample)))
 		skid_fit__by_code(fit, &repair->code, sample->ip, &late);
