@@ -430,6 +430,9 @@ void skid_fit__by_code(struct skid_fit *fit, const struct code *code, u64 ip,
 	for (unsigned int i = 0; i < nr && search__wants(&search, above); i++) {
 		struct goal goal = skid_late__goal(late, code, i);
 
+		/* A chain of frame pointers may hold any number, and a signal may stop at 0. */
+		if (!goal.frame->ip && (i || !late->regs))
+			break;
 		if (!late->just_returned)
 			search__same_call(&search, &goal, i, above);
 		if (!i && goal.func != search.func && skips_a_caller(code, late))

@@ -68,6 +68,9 @@ callers=$(run_perf script -i fp.data -F ip,sym,origin | awk -v RS= -F '\n' '
 	END { print (n > 200 && !bad ? "true" : n " samples, " bad " false") }')
 check "frame pointers: callers are ${callers}" test "${callers}" = true
 
+simulate junk "${short_run[@]}" --fp "${pebs[@]}" ./calls
+check "a chain through code without frame pointers" score junk 0 0 100
+
 # A static program's PLT has no unwind rules.
 if cc -O2 -static calls.c -o static -lm 2> /dev/null; then
 	simulate static "${short_run[@]}" --dwarf 8192 "${adaptive[@]}" ./static
