@@ -49,6 +49,15 @@ static bool is_trampoline(const struct code *code, const struct unwind_frame *fr
 	return frame->is_activation && rule && rule->signal;
 }
 
+/* Does the stack end because its code says so, and not at a word that happens to be zero? */
+static bool has_true_root(const struct unwind_stack *stack, const struct code *code)
+{
+	u64 ip = unwind_frame__lookup_ip(unwind_stack__last(stack));
+	const struct cfi_rule *rule = code__lookup(code, ip).rule;
+
+	return stack->stop == CALLCHAIN_STOP_ROOT && (!rule || rule->root);
+}
+
 /* Unwind from @from, whose frame is the last of @stack, and judge the frames from there on. */
 static enum grade unwind_and_grade(struct unwind_stack *stack, const struct code *code,
 				   const struct cfi_state *from)
@@ -63,10 +72,8 @@ static enum grade unwind_and_grade(struct unwind_stack *stack, const struct code
 	     !unwind_stack__last(stack)->is_activation))
 		return GRADE_BAD;
 	if (stack->nr == first) {
-		const struct cfi_rule *rule = code__lookup(code, from->regs[code->arch->pc]).rule;
-
 		if (stack->stop == CALLCHAIN_STOP_ROOT)
-			return !rule || rule->root ? GRADE_LIKELY : GRADE_ODD;
+			return has_true_root(stack, code) ? GRADE_LIKELY : GRADE_ODD;
 		return stack->stop == CALLCHAIN_STOP_OTHER_STACK ? GRADE_BAD : GRADE_UNSURE;
 	}
 
@@ -250,7 +257,7 @@ static bool is_at_sigframe(const struct cfi_state *regs)
  * @to_root: Only a stack that reaches a root will do.
  * @rival: A CFA that seems right already, or 0. Only a stack that starts below
  *	it and fits @ip is then taken.
- * @rival_is_sure: And only one that has no frame there.
+ * @rival_is_sure: And only one that has no frame there, and fits in one way.
  * @own: The CFA of the call that @ip ran in, or 0. Later calls have overwritten its
  *	return address, so take the first that is left from there up.
  */
@@ -296,7 +303,7 @@ static bool scan__run(const struct scan *scan, const struct code *code, struct c
 		struct skid_fit fit;
 
 		if (!unwind_from_slot(&stack, code, &regs, slot, &caller) ||
-		    (scan->to_root && stack.stop != CALLCHAIN_STOP_ROOT))
+		    (scan->to_root && !has_true_root(&stack, code)))
 			continue;
 
 		hits++;
@@ -308,7 +315,9 @@ static bool scan__run(const struct scan *scan, const struct code *code, struct c
 		skid_fit__by_code(&fit, code, scan->ip, &late);
 
 		distance = min(fit.distance, UNEXPLAINED + skid_late__depth(&late, code, 0));
-		if (distance < shortest && (!scan->rival || distance < NEAR)) {
+		if (scan->rival && (distance >= NEAR || (scan->rival_is_sure && !fit.found)))
+			continue;
+		if (distance < shortest) {
 			shortest = distance;
 			*best = fit;
 			*state = caller;
