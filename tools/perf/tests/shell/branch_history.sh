@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf report --branch-history under a simulated PMU
 # SPDX-License-Identifier: GPL-2.0
+# perf report --branch-history under a simulated PMU
 
 # shellcheck source=lib/pmusim.sh
 . "$(dirname "$0")/lib/pmusim.sh"
@@ -32,7 +32,8 @@ shows_earlier_calls() {
 }
 
 has_no_repeats() {
-	! folded "$1" callee function --branch-history | grep -E '[ ;](leaf_[a-z]+|work|level..);\1;'
+	! folded "$1" callee function --branch-history |
+		grep -E '[ ;](leaf_[a-z]+|work|level..);\1;'
 }
 
 mirrors() {
@@ -73,7 +74,8 @@ text=$(graph dwarf --branch-history --no-children -g graph,0,callee)
 check "a branch's target" has 'deep\.c:[0-9]+ to .*\[lbr' "${text}"
 check "a branch's source" has 'deep\.c:[0-9]+ from .*\[lbr' "${text}"
 check "a loop's count" has 'leaf_loop deep\.c:[0-9]+ from \(iter:[2-7] ' "${text}"
-check "in flat mode too" has 'deep\.c:[0-9]+ from \[lbr' "$(graph fp --branch-history --no-children -g flat,0)"
+check "in flat mode too" has 'deep\.c:[0-9]+ from \[lbr' \
+	"$(graph fp --branch-history --no-children -g flat,0)"
 check "a caller" has 'level20 deep\.c:[0-9]+ \(calltrace\)$' "${text}"
 
 # A function that has returned is no caller, so the Children column is as without branches.
@@ -86,8 +88,9 @@ check "--children" cmp <(children --branch-history=function) <(children --no-bra
 # The ring of 32 calls overflows, but earlier samples have the outer ones.
 simulate stack --steps 3000 --period 10 --fp --lbr 32 --call-stack ./deep
 origins() {
-	run_perf script -i stack.data -F ip,sym,origin "$@" | awk -v RS= -F '\n' '/leaf_/ { last = $0 }
-		END { print last }' | awk '!/stop:/ { print $NF }' | tr -d '[]' | uniq | xargs
+	run_perf script -i stack.data -F ip,sym,origin "$@" |
+		awk -v RS= '/leaf_/ { last = $0 } END { print last }' |
+		awk '!/stop:/ { print $NF }' | tr -d '[]' | uniq | xargs
 }
 check "LBR call stacks" test "$(origins)" = "ip lbr"
 check "--stitch-lbr" test "$(origins --stitch-lbr)" = "ip lbr joined"

@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf record --fp-chain
 # SPDX-License-Identifier: GPL-2.0
+# perf record --fp-chain
 
 set -e
 
@@ -9,8 +9,8 @@ trap 'rm -f "${data}" "${data}.old"' EXIT
 
 # The number of samples that have a user space part in the kernel's callchain.
 user_chains() {
-	env -i "$(command -v perf)" record -q -N -e cpu-clock:u -F 1000 --call-graph dwarf,512 "$@" \
-		-o "${data}" -- "$(command -v perf)" test -w noploop 0.2
+	env -i "$(command -v perf)" record -q -N -e cpu-clock:u -F 1000 --call-graph dwarf,512 \
+		"$@" -o "${data}" -- "$(command -v perf)" test -w noploop 0.2
 	perf script -D -i "${data}" 2> /dev/null | grep -c ': fffffffffffffe00' || true
 }
 

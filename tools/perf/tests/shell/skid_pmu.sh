@@ -1,6 +1,6 @@
 #!/bin/bash
-# Skid repair with the real PMU
 # SPDX-License-Identifier: GPL-2.0
+# Skid repair with the real PMU
 
 # shellcheck source=lib/pmusim.sh
 . "$(dirname "$0")/lib/pmusim.sh"

@@ -1,6 +1,6 @@
 #!/bin/bash
-# Skid repair under a simulated PMU
 # SPDX-License-Identifier: GPL-2.0
+# Skid repair under a simulated PMU
 
 # shellcheck source=lib/pmusim.sh
 . "$(dirname "$0")/lib/pmusim.sh"
@@ -21,7 +21,8 @@ fails() {
 
 # origins NAME [OPTION...]: those that any frame has.
 origins() {
-	run_perf script -i "$1.data" -F ip,origin "${@:2}" | grep -Eow 'precise|repaired' | sort -u | xargs
+	run_perf script -i "$1.data" -F ip,origin "${@:2}" |
+		grep -Eow 'precise|repaired' | sort -u | xargs
 }
 
 build calls
