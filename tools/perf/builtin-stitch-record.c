@@ -13,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -24,6 +25,7 @@
 #include "util/data-writer.h"
 #include "util/data.h"
 #include "util/debug.h"
+#include "util/dso-image.h"
 #include "util/event.h"
 #include "util/record-hooks.h"
 #include "util/record.h"
@@ -35,14 +37,16 @@
 #include "util/tool.h"
 
 #define PIPE_SIZE	(1024 * 1024)
-/* How perf exits when it fails itself. */
-#define EXIT_PERF_ERROR	255
+/* The command may well overwrite a binary of its own, but hardly a larger one than this. */
+#define IMAGE_COPY_MAX	(32 * 1024 * 1024)
 
 static struct {
 	pid_t recorder;
 	int fd, status;
 	const char *output;
 	bool cache_build_ids, reaped;
+	/* Shared by both processes, since any exit status may be the command's. */
+	bool *recorder_failed;
 	struct stitch_relay *relay;
 	struct callchain_convert_stats stats;
 } run;
@@ -52,6 +56,20 @@ static bool is_file(const char *path)
 	struct stat st;
 
 	return strcmp(path, "-") && (stat(path, &st) || S_ISREG(st.st_mode) || S_ISDIR(st.st_mode));
+}
+
+/* A core of either process would hold stack dumps. The command keeps its own limit. */
+static void forbid_core(void)
+{
+	setrlimit(RLIMIT_CORE, &(struct rlimit){});
+}
+
+/* For the signals that perf record does not catch itself. */
+static void stop_recording(int sig)
+{
+	if (sig == SIGTERM)
+		signal(sig, SIG_DFL);
+	raise(SIGTERM);
 }
 
 static int start(struct record_opts *opts, struct perf_data *data, bool cache_build_ids)
@@ -76,7 +94,10 @@ static int start(struct record_opts *opts, struct perf_data *data, bool cache_bu
 	if (record_opts__tune_for_stitch(opts))
 		return -EINVAL;
 
-	if (pipe2(fds, O_CLOEXEC) || (run.recorder = fork()) < 0) {
+	run.recorder_failed = mmap(NULL, sizeof(bool), PROT_READ | PROT_WRITE,
+				   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	run.recorder = run.recorder_failed == MAP_FAILED || pipe2(fds, O_CLOEXEC) ? -1 : fork();
+	if (run.recorder < 0) {
 		pr_err("Cannot start perf record: %m\n");
 		return -errno;
 	}
@@ -89,13 +110,18 @@ static int start(struct record_opts *opts, struct perf_data *data, bool cache_bu
 	if (!strcmp(run.output, "-"))
 		dup2(STDERR_FILENO, STDOUT_FILENO);
 	data->path = "-";
-	data->file.fd = run.fd;
-	return 0;
+	/* perf record closes this one while the relay may still have a backlog. */
+	data->file.fd = fcntl(run.fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	callchain_convert__catch_signals(stop_recording);
+	return data->file.fd < 0 ? -errno : 0;
 }
 
 static int relay(struct evlist *evlist, const void *data, size_t size)
 {
-	run.relay = run.relay ?: stitch_relay__new(run.fd);
+	if (!run.relay) {
+		forbid_core();
+		run.relay = stitch_relay__new(run.fd);
+	}
 	return run.relay ? stitch_relay__write(run.relay, evlist, data, size) : -1;
 }
 
@@ -120,8 +146,7 @@ static void reap_recorder(void)
 static int check_recorder(void *arg __maybe_unused, struct perf_session *session __maybe_unused)
 {
 	reap_recorder();
-	return !run.stats.samples && WIFEXITED(run.status) &&
-	       WEXITSTATUS(run.status) == EXIT_PERF_ERROR ? -ECHILD : 0;
+	return !run.stats.samples && *run.recorder_failed ? -ECHILD : 0;
 }
 
 /* perf record leaves this out when it writes to a pipe. */
@@ -164,10 +189,10 @@ static int stitch(void)
 	const struct callchain_convert_stats *stats = &run.stats;
 	int err;
 
-	signal(SIGHUP, forward_signal);
-	signal(SIGINT, forward_signal);
-	signal(SIGTERM, forward_signal);
-	signal(SIGXFSZ, SIG_IGN);
+	callchain_convert__catch_signals(forward_signal);
+#ifdef HAVE_LIBELF_SUPPORT
+	dso_image__copy_up_to = IMAGE_COPY_MAX;
+#endif
 
 	/* If perf record gives up before it writes anything, it has said why. */
 	while (poll(&stream, 1, -1) < 0 && errno == EINTR)
@@ -188,7 +213,7 @@ static int stitch(void)
 	if (stats->lost) {
 		fprintf(stderr,
 			"Lost %" PRIu64 " samples (%.1f%%): the ring buffers were full.\n"
-			"Lower -F, or enlarge them with -m, for which 'ulimit -l' may have to be raised.\n",
+			"Sample less often (-F, -c), or enlarge them (-m, and perhaps 'ulimit -l').\n",
 			stats->lost, 100.0 * stats->lost / (stats->lost + stats->samples));
 	}
 	return 0;
@@ -210,9 +235,10 @@ int cmd_stitch_record(int argc, const char **argv)
 	err = cmd_record_hooked(argc + 1, args, &hooks);
 	free(args);
 
-	/* Both processes end by the signal that ended the command, and a core would hold stacks. */
-	setrlimit(RLIMIT_CORE, &(struct rlimit){});
+	forbid_core();
 	if (run.recorder <= 0) {
+		if (!run.recorder && run.recorder_failed)
+			*run.recorder_failed = err < 0;
 		if (run.relay && stitch_relay__finish(run.relay) && !err)
 			err = -errno;
 		return err;

@@ -72,7 +72,7 @@ static int stitch_file(int argc, const char **argv)
 		return -1;
 	}
 
-	callchain_convert__catch_signals();
+	callchain_convert__catch_signals(NULL);
 	stitch__show_progress();
 	err = callchain_convert(&input, &opts, &stats);
 	if (!err)

@@ -53,6 +53,8 @@ struct converter {
 	bool has_dumps, has_deferred;
 	/* Lost samples are reported twice by newer kernels, and once by older ones. */
 	u64 lost_in_ring, lost_by_event;
+	/* Of the first and the last sample, as HEADER_SAMPLE_TIME has them. */
+	u64 times[2];
 	u64 event[RECORD_WORDS];
 	/* A struct ip_callchain, with room for a deferred one on top of a full record. */
 	u64 chain[2 * RECORD_WORDS];
@@ -217,6 +219,10 @@ static int convert_sample(const struct perf_tool *tool, union perf_event *event,
 	u64 type = sample->evsel->core.attr.sample_type;
 
 	conv->stats->samples++;
+	if (type & PERF_SAMPLE_TIME) {
+		conv->times[0] = min(conv->times[0] ?: sample->time, sample->time);
+		conv->times[1] = max(conv->times[1], sample->time);
+	}
 	conv->stats->bytes_in += event->header.size;
 	if (!(type & PERF_SAMPLE_STACK_USER) && !sample->deferred_callchain &&
 	    !sample->merged_callchain)
@@ -429,6 +435,7 @@ static bool perf_data__holds(struct perf_data *data, const char *path)
 static int converter__check(struct converter *conv)
 {
 	struct perf_session *session = conv->desc.session;
+	char *kallsyms;
 
 	if (!conv->opts->output)
 		return 0;
@@ -441,8 +448,11 @@ static int converter__check(struct converter *conv)
 		pr_err("The input has another byte order than this machine, and cannot be rewritten.\n");
 		return -EOPNOTSUPP;
 	}
-	if (perf_data__is_dir(session->data) && has_kcore_dir(session->data->path))
+
+	kallsyms = perf_data__kallsyms_name(session->data);
+	if (kallsyms)
 		pr_warning("The copy of kcore in %s is not carried over.\n", session->data->path);
+	free(kallsyms);
 	return 0;
 }
 
@@ -486,6 +496,10 @@ static int converter__run(struct converter *conv)
 	err = err ?: callchain_queue__flush(conv->queue);
 	if (!err && opts->output)
 		err = data_writer__jit_names(conv->desc.writer, &session->machines.host, -1);
+	/* A pipe's features were written before there were any samples. */
+	if (!err && perf_data__is_pipe(session->data) && !data_writer__is_pipe(conv->desc.writer))
+		err = data_writer__feature(conv->desc.writer, HEADER_SAMPLE_TIME, conv->times,
+					   sizeof(conv->times));
 	if (!err && opts->finish)
 		err = opts->finish(opts->arg, session);
 	err = err ?: data_writer__finish(conv->desc.writer, opts->keep_old);
@@ -501,15 +515,20 @@ static void on_signal(int sig __maybe_unused)
 	session_done = 1;
 }
 
-void callchain_convert__catch_signals(void)
+void callchain_convert__catch_signals(void (*handler)(int))
 {
-	/* Without SA_RESTART, so that a read from an idle pipe ends too. */
-	struct sigaction stop = { .sa_handler = on_signal };
+	static const int signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };
+	/* The default has no SA_RESTART, so that a read from an idle pipe ends too. */
+	struct sigaction stop = {
+		.sa_handler = handler ?: on_signal,
+		.sa_flags = handler ? SA_RESTART : 0,
+	}, old;
 
-	sigaction(SIGHUP, &stop, NULL);
-	sigaction(SIGINT, &stop, NULL);
-	sigaction(SIGTERM, &stop, NULL);
-	signal(SIGXFSZ, SIG_IGN);
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
+		/* Under nohup, a hangup stays ignored. */
+		if (signals[i] != SIGHUP || sigaction(SIGHUP, NULL, &old) || old.sa_handler != SIG_IGN)
+			sigaction(signals[i], &stop, NULL);
+	}
 }
 
 int callchain_convert(struct perf_data *input, const struct callchain_convert_opts *opts,
@@ -534,6 +553,10 @@ int callchain_convert(struct perf_data *input, const struct callchain_convert_op
 		free(conv);
 		return PTR_ERR(session);
 	}
+
+	/* Let a write past the limit on file size fail like any other. */
+	if (opts->output)
+		signal(SIGXFSZ, SIG_IGN);
 
 	conv->desc.session = session;
 	err = converter__run(conv);

@@ -56,8 +56,11 @@ struct callchain_convert_opts {
 int callchain_convert(struct perf_data *input, const struct callchain_convert_opts *opts,
 		      struct callchain_convert_stats *stats);
 
-/* Have the signals that would leave a temporary file behind fail the conversion instead. */
-void callchain_convert__catch_signals(void);
+/*
+ * Catch the signals that would leave a temporary file behind. With a NULL
+ * @handler, they fail the conversion.
+ */
+void callchain_convert__catch_signals(void (*handler)(int));
 
 /* Teach @join the sample's @stack, whichever backend unwound it. */
 int sample__join_learn(struct perf_sample *sample, struct thread *thread,

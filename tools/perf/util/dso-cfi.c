@@ -23,6 +23,7 @@
 #include "u64-map.h"
 #include "unwind-call.h"
 #include "unwind-code.h"
+#include "unwind-go.h"
 #include "unwind-python.h"
 
 #define RECENT_BITS	14
@@ -52,6 +53,7 @@ struct dso_cfi {
 	struct cfi_table eh_frame, debug_frame;
 	/* Opening .debug_frame inflates all debug sections, so it waits for a miss. */
 	bool debug_frame_tried;
+	bool is_go;
 	struct dso_image *debug_image;
 	Dwarf *dwarf;
 };
@@ -119,6 +121,7 @@ static struct dso_cfi *dso_cfi__new(const struct dso_image *image)
 	if (!cfi)
 		return NULL;
 
+	cfi->is_go = image && dso_image__is_go(image);
 	cfi->eh_frame.cfi = image ? dso_image__eh_frame(image) : NULL;
 	if (cfi->eh_frame.cfi)
 		cfi_index__init(&cfi->eh_frame.index, image, /*eh_frame=*/true);
@@ -324,6 +327,9 @@ static struct cfi_lookup map__cfi_lookup(struct map *map, const struct unwind_ar
 		found.stop = CALLCHAIN_STOP_NO_BINARY;
 	} else {
 		found.rule = dso__cfi_rule(map__dso(map), ip - bias);
+		if (found.rule && RC_CHK_ACCESS(map__dso(map))->cfi->is_go &&
+		    map__go_switches_stacks(map, ip))
+			return (struct cfi_lookup){ .stop = CALLCHAIN_STOP_OTHER_STACK };
 		if (found.rule && found.rule->func)
 			found.func = found.rule->func + bias;
 	}

@@ -11,6 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 #include <sys/auxv.h>
+#include <sys/stat.h>
 #include <linux/err.h>
 #include <linux/kernel.h>
 #include <linux/zalloc.h>
@@ -23,6 +24,8 @@
 #include "path.h"
 #include "symbol.h"
 #include "vdso.h"
+
+u64 dso_image__copy_up_to;
 
 static struct dso_image *dso_image__new(Elf *elf)
 {
@@ -81,6 +84,8 @@ static bool dso__has_same_build_id(struct dso *dso, const char *path)
 static struct dso_image *dso__open_image_at(struct dso *dso, const char *path)
 {
 	struct dso_image *image;
+	struct stat st;
+	bool copy;
 	Elf *elf;
 	int fd;
 
@@ -92,7 +97,8 @@ static struct dso_image *dso__open_image_at(struct dso *dso, const char *path)
 	if (fd < 0)
 		return NULL;
 
-	elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	copy = !fstat(fd, &st) && (u64)st.st_size <= dso_image__copy_up_to;
+	elf = elf_begin(fd, copy ? ELF_C_READ : ELF_C_READ_MMAP, NULL);
 	image = elf_cntl(elf, ELF_C_FDREAD) ? NULL : dso_image__new(elf);
 	close(fd);
 

@@ -44,6 +44,12 @@ struct dso_image {
 };
 
 #ifdef HAVE_LIBELF_SUPPORT
+/*
+ * Files up to this size are read rather than mapped. It is for live tools, under
+ * which a file may be overwritten: that would change its rules, or raise SIGBUS.
+ */
+extern u64 dso_image__copy_up_to;
+
 /**
  * dso__image - Find the file that a user space dso was recorded from.
  * @dso: The dso, which owns the result.

@@ -179,7 +179,7 @@ static int stitch_reader__open_stream(struct stitch_reader *reader, char *path, 
 	struct callchain_convert_stats stats;
 	int fd, err;
 
-	callchain_convert__catch_signals();
+	callchain_convert__catch_signals(NULL);
 	scnprintf(path, size, "%s/perf-stitch-XXXXXX", getenv("TMPDIR") ?: "/tmp");
 	fd = mkstemp(path);
 	if (fd < 0) {

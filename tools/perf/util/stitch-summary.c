@@ -56,7 +56,7 @@ void stitch__print_summary(const struct callchain_convert_stats *stats, const ch
 			PRIu64 " (%.1f%%) after.\n", stats->whole_before, stats->unwound,
 			stats->whole_before * scale, whole, whole * scale);
 	} else if (stats->samples) {
-		fprintf(stderr, "No sample has a stack dump to unwind (perf record --call-graph dwarf): copied as is.\n");
+		fprintf(stderr, "No sample has a stack dump to unwind (perf record --call-graph dwarf).\n");
 	}
 
 	fprintf(stderr, "Wrote %" PRIu64 " samples to %s: %s, from %s.\n", stats->samples,

@@ -30,7 +30,8 @@
 /* How long the recorder may be kept from a ring: what is wanted, and the least that will do. */
 #define RING_MS		30
 #define RING_MS_MIN	4
-/* What the rings of all CPUs may take together. */
+/* What one ring may take, and those of all CPUs together. */
+#define RING_MAX_BYTES	(64ULL << 20)
 #define RINGS_MAX_BYTES	(512ULL << 20)
 
 /* The bytes that each CPU's ring may lock. */
@@ -54,8 +55,11 @@ int record_opts__tune_for_stitch(struct record_opts *opts)
 	char arg[32];
 
 	if (opts->mmap_pages == UINT_MAX) {
-		ring = min_t(u64, roundup_pow_of_two(freq * DUMP_MAX * RING_MS / 1000 + 1),
-			     ring_allowance());
+		ring = ring_allowance();
+		/* How often a period elapses is not known beforehand. */
+		if (opts->user_interval == ULLONG_MAX)
+			ring = min_t(u64, ring, roundup_pow_of_two(freq * DUMP_MAX * RING_MS / 1000 + 1));
+		ring = min_t(u64, ring, RING_MAX_BYTES);
 		opts->mmap_pages = max(rounddown_pow_of_two(ring / page_size + 1),
 				       perf_event_mlock_kb_in_pages());
 	}

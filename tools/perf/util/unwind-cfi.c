@@ -82,7 +82,8 @@ static enum callchain_stop step(struct maps *maps, struct cfi_state *state,
 	int err;
 
 	if (!rule) {
-		if (at->stop != CALLCHAIN_STOP_NO_UNWIND_INFO)
+		if (at->stop != CALLCHAIN_STOP_NO_UNWIND_INFO ||
+		    (frame->is_activation && unwind_fp__may_be_frameless(maps, state)))
 			return at->stop;
 
 		err = unwind_fp__step(maps, state, &frame->cfa);

@@ -56,6 +56,17 @@ static bool returns_from_ruleless_code(struct maps *maps, const struct unwind_ar
 	}
 }
 
+bool unwind_fp__may_be_frameless(struct maps *maps, const struct cfi_state *state)
+{
+	const struct unwind_arch *arch = state->arch;
+	u64 top;
+
+	return !arch->link_register &&
+	       unwind_dump__read(&state->dump, state->regs[arch->sp], arch->word, &top) &&
+	       maps__cfi_lookup(maps, arch, top - 1).func &&
+	       maps__call_before(maps, top, NULL) != CALL_NONE;
+}
+
 int unwind_fp__step(struct maps *maps, struct cfi_state *state, u64 *cfa)
 {
 	const struct unwind_arch *arch = state->arch;

@@ -8,6 +8,12 @@ struct cfi_state;
 struct ip_callchain;
 struct maps;
 
+/*
+ * Is a return address into compiled code on top of the stack? Then the sampled
+ * function may have no frame, and a step by frame pointer would skip its caller.
+ */
+bool unwind_fp__may_be_frameless(struct maps *maps, const struct cfi_state *state);
+
 /**
  * unwind_fp__step - Step over a frame that has no rule by its frame pointer.
  * @maps: The process.

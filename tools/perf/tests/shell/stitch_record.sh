@@ -39,6 +39,7 @@ ok "Standard input and output" [ "$(cat stdout.txt)" = swordfish ]
 ok "No stack memory is written" [ "$(cat out.data* | grep -c swordfish)" = 0 ]
 
 cc -O1 chain.c -o t
+cc -O1 -Dleaf=final chain.c -o last
 data=out.data
 stitch_record -o out.data -- sh -c './t; kill -KILL $$' 2> /dev/null
 ok "A killed command's status" [ $? = 137 ]
@@ -48,6 +49,21 @@ holds "A killed command's file" '^leaf;' "${CHAIN}"
 rm out.data
 stitch_record -o out.data -- sh -c './t; kill -INT $(cut -d " " -f 4 /proc/$PPID/stat); exec sleep 60'
 holds "Interrupted" '^leaf;' "${CHAIN}"
+
+# The stitcher is stalled until the recorder, which then has a backlog, has ended.
+stitch_record -F 9999 -o out.data -- sh -c '
+	stitcher=$(cut -d " " -f 4 /proc/$PPID/stat)
+	kill -STOP $stitcher; for i in 1 2 3 4 5 6; do ./t; done; ./last
+	(sleep 2; kill -CONT $stitcher) &'
+holds "A backlog is written" '^final;' "final;mid;top;main;${START}"
+
+stitch_record -o out.data -- sh -c 'cp t copy; ./copy; ./copy; : > copy; ./t'
+holds "A binary is overwritten" '^leaf;' "${CHAIN}"
+
+rm out.data
+stitch_record -o out.data -- sh -c 'exit 255'
+ok "Exit status 255" [ $? = 255 ]
+ok "which leaves a file too" [ -s out.data ]
 
 sed -i 's/top(); return/for (;;) top(); return/' chain.c
 cc -O1 chain.c -o t

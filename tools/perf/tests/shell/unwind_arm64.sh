@@ -100,7 +100,7 @@ qemu=(qemu-aarch64 -cpu max -singlestep)
 if qemu-aarch64 -h 2> /dev/null | grep -q one-insn-per-tb; then
 	qemu=(qemu-aarch64 -cpu max -one-insn-per-tb)
 fi
-flags="-O2 -static -nostdlib -ffreestanding -fasynchronous-unwind-tables -DPATH='\"${work}/t\"' self.c"
+flags="-O2 -static -nostdlib -ffreestanding -fasynchronous-unwind-tables -DPATH='\"${PWD}/t\"' self.c"
 calls='(((leaf;)?saves;)?variable;)?large;'
 
 # cross NAME COMPILER [SELECT]: the program's arguments keep the dumps within its stack.

@@ -33,6 +33,17 @@ try "With a frame pointer" 'cc -O2 -DFRAME generated.c -o t' '^leaf;' "${JIT}ent
 try "Without" 'cc -O2 generated.c -o t' '^leaf;' "${JIT}"
 try "Without, and rbp is the caller's" 'cc -O2 -fno-omit-frame-pointer generated.c -o t' '^leaf;' "${JIT}"
 
+cat > frameless.c <<'END'
+#include "burn.h"
+asm(".text; .type leaf, @function; leaf: mov $150000000, %eax; 1: dec %eax; jnz 1b; ret\n"
+    ".size leaf, . - leaf");
+void leaf(void);
+NOINLINE void caller(void) { leaf(); sink++; }
+void (*volatile pointer)(void) = caller;
+int main(void) { pointer(); return 0; }
+END
+try "No rules and no frame" 'cc -O2 -fno-omit-frame-pointer frameless.c -o t' '^leaf;' 'leaf;'
+
 # runtime NAME SELECT STACK COMMAND...
 runtime() {
 	local name=$1 select=$2 stack=$3
@@ -62,8 +73,12 @@ END
 runtime "CPython" 'py::leaf' ".*py::leaf:.*;py::mid:.*;py::<module>:.*;_start;" python3 -X perf t.py
 
 printf '%s\n' 'package main' 'var s int' '//go:noinline' \
-	'func leaf() { for i := 0; i < 50000000; i++ { s = s*3 + i } }' 'func main() { leaf() }' > t.go
+	'func leaf() { for i := 0; i < 50000000; i++ { s = s*3 + i } }' \
+	'var p []byte' 'func main() { leaf(); for i := 0; i < 200000; i++ { p = make([]byte, 4096) } }' > t.go
 try "Go" 'GOCACHE=$PWD/go go build -o t t.go' '^main.leaf' \
 	'main.leaf;main.main;runtime.main;runtime.goexit[^;]*;'
+if [ -e t ]; then
+	holds "Go, on the thread's stack" ';runtime.systemstack' '.*;runtime.systemstack[^;]*;'
+fi
 
 finish
