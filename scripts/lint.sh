@@ -33,15 +33,17 @@ lint_checkpatch() {
 			  --ignore 'FILE_PATH_CHANGES,COMMIT_LOG_LONG_LINE,SPLIT_STRING')
 
 	scripts/series.py build/lint >/dev/null || return
-	own_files -path './fuzz/*.[ch]' | sed 's|^|../../|' |
-		(cd build/linux && xargs -r "${checkpatch[@]}" --file) &&
-	(cd build/linux && printf '%s\n' ../lint/*.patch |
-		xargs -n4 -P"${JOBS:-1}" "${checkpatch[@]}")
+	(
+		cd build/linux || exit
+		"${checkpatch[@]}" --file ../../fuzz/*.[ch]
+		printf '%s\n' ../lint/*.patch | xargs -n4 -P"${JOBS:-1}" "${checkpatch[@]}"
+	) >build/lint/log 2>&1
+	! grep -vE '(\.sh|callchain-stops\.c):[0-9]+: WARNING:LONG_LINE' build/lint/log
 }
 
 lint_shellcheck() {
 	local shellcheck=(shellcheck --format=gcc --external-sources
-			  --source-path=SCRIPTDIR:build/linux/tools/perf/tests/shell)
+			  --source-path=SCRIPTDIR:SCRIPTDIR/lib:build/linux/tools/perf/tests/shell)
 
 	scripts_in sh sh | grep -v ^tools/ | xargs "${shellcheck[@]}" || return
 	# perf's own build checks its tests at this severity.

@@ -46,13 +46,14 @@ static int stitch_file(int argc, const char **argv)
 	struct perf_data input = { .path = "perf.data", .mode = PERF_DATA_MODE_READ };
 	const struct option options[] = {
 		OPT_STRING('i', "input", &input.path, "file", "input file name, or - for a pipe"),
-		OPT_STRING('o', "output", &opts.output, "file", "output file name, or - for a pipe"),
+		OPT_STRING('o', "output", &opts.output, "file",
+			   "output file name, or - for a pipe"),
 		OPT_BOOLEAN('f', "force", &input.force, "don't complain, do it"),
 		OPT_BOOLEAN(0, "join", &opts.join,
 			    "complete cut stacks from other samples (default; see --no-join)"),
 		OPT_SKID_REPAIR(),
-		OPT_CALLBACK(0, "symfs", NULL, "directory", "look for files relative to this directory",
-			     symbol__config_symfs),
+		OPT_CALLBACK(0, "symfs", NULL, "directory",
+			     "look for files relative to this directory", symbol__config_symfs),
 		OPT_CALLBACK(0, "unwind-style", NULL, "unwind style",
 			     "unwind styles (cfi,libdw,libunwind)", unwind__option),
 		OPT_BOOLEAN('q', "quiet", &quiet, "print nothing but errors"),

@@ -91,7 +91,8 @@ static int test__cases(struct test_suite *test __maybe_unused, int subtest __may
 		while ((text = strsep(&rest, " "))) {
 			if (*text == '*')
 				cut = text + 1;
-			learn(join, *text == '2', text + (*text < 'a'), *text == '*' ? &point : &unused);
+			learn(join, *text == '2', text + (*text < 'a'),
+			      *text == '*' ? &point : &unused);
 		}
 		got = complete(&point, cut);
 		callchain_join__delete(join);
@@ -146,7 +147,8 @@ static int test__bounded(struct test_suite *test __maybe_unused, int subtest __m
 	int err = 0;
 
 	TEST_ASSERT_VAL("no memory", join);
-	for (u64 thread = 0; !err && callchain_join__bytes(join) <= CALLCHAIN_JOIN_MAX_BYTES; thread++)
+	for (u64 thread = 0; !err && callchain_join__bytes(join) <= CALLCHAIN_JOIN_MAX_BYTES;
+	     thread++)
 		err = learn(join, thread, "abcdefghijklmnopqrstuvwxyz", &point);
 	callchain_join__trim(join);
 	bytes = callchain_join__bytes(join);

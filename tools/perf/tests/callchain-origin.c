@@ -31,7 +31,8 @@ static int test__format(struct test_suite *test __maybe_unused, int subtest __ma
 	unwind_stack__push(&stack, 0x6000, CALLCHAIN_ORIGIN_JOINED, false);
 	stack.stop = CALLCHAIN_STOP_DUMP_END;
 
-	TEST_ASSERT_VAL("length", callchain__encode(&stack, ips, ARRAY_SIZE(ips)) == ARRAY_SIZE(want));
+	TEST_ASSERT_VAL("length",
+			callchain__encode(&stack, ips, ARRAY_SIZE(ips)) == ARRAY_SIZE(want));
 	TEST_ASSERT_VAL("entries", !memcmp(ips, want, sizeof(want)));
 	return TEST_OK;
 }
@@ -56,7 +57,8 @@ static bool round_trips(const struct unwind_stack *in, unsigned int room)
 
 	for (unsigned int i = 0; ok && i < out.nr; i++) {
 		ok = out.frames[i].origin == in->frames[i].origin &&
-		     unwind_frame__lookup_ip(&out.frames[i]) == unwind_frame__lookup_ip(&in->frames[i]);
+		     unwind_frame__lookup_ip(&out.frames[i]) ==
+			     unwind_frame__lookup_ip(&in->frames[i]);
 	}
 	unwind_stack__exit(&out);
 	return ok;
@@ -75,7 +77,8 @@ static int test__round_trip(struct test_suite *test __maybe_unused, int subtest 
 		while (nr--) {
 			if (rand_r(&seed) % 4 == 0)
 				origin = rand_r(&seed) % CALLCHAIN_ORIGIN_MAX;
-			unwind_stack__push(&stack, 1ULL + rand_r(&seed), origin, rand_r(&seed) % 8 == 0);
+			unwind_stack__push(&stack, 1ULL + rand_r(&seed), origin,
+					   rand_r(&seed) % 8 == 0);
 		}
 		stack.stop = rand_r(&seed) % CALLCHAIN_STOP_MAX;
 

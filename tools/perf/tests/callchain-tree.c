@@ -39,7 +39,8 @@ static int fill_cursor(struct callchain_cursor *cursor, unsigned int *seed)
 	return err;
 }
 
-static int fill_trees(struct callchain_root *trees, struct callchain_paths *paths, unsigned int seed)
+static int fill_trees(struct callchain_root *trees, struct callchain_paths *paths,
+		      unsigned int seed)
 {
 	struct callchain_cursor *cursor = get_tls_callchain_cursor();
 
@@ -68,7 +69,8 @@ static void print_path(struct callchain_node *node, struct callchain_node *end, 
 
 	list_for_each_entry(entry, &node->val, list) {
 		callchain_node__mark(end, entry, (*depth)++, mark);
-		fprintf(fp, " %s%s", callchain_list__sym_name(entry, name, sizeof(name), false), mark);
+		fprintf(fp, " %s%s", callchain_list__sym_name(entry, name, sizeof(name), false),
+			mark);
 	}
 }
 

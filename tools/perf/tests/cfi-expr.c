@@ -15,7 +15,7 @@
 #define SP	0x7000
 #define CFA	0x7100
 
-#define OPS(...)	{ __VA_ARGS__ }, ARRAY_SIZE(((Dwarf_Op[]){ __VA_ARGS__ }))
+#define OPS(...)	.ops = { __VA_ARGS__ }, .nr = ARRAY_SIZE(((Dwarf_Op[]){ __VA_ARGS__ }))
 #define OP(name)	{ .atom = DW_OP_##name }
 #define ARG(name, n)	{ .atom = DW_OP_##name, .number = (n) }
 #define AT(at, name, n)	{ .atom = DW_OP_##name, .number = (n), .offset = (at) }
@@ -29,18 +29,20 @@ static const struct {
 } cases[] = {
 	{ "PLT, after its push",
 	  OPS(ARG(breg7, 8), ARG(breg16, 0), OP(lit15), OP(and), OP(lit11), OP(ge), OP(lit3),
-	      OP(shl), OP(plus)), 0, SP + 16 },
+	      OP(shl), OP(plus)),
+	  0, SP + 16 },
 	{ "signal frame", OPS(ARG(breg7, 8), OP(deref)), 0, 0x99aabbccddeeff00 },
 	{ "across two words", OPS(ARG(breg7, 7), ARG(deref_size, 2)), 0, 0x0011 },
 	{ "offset from the CFA", OPS(OP(call_frame_cfa), ARG(plus_uconst, -8)), 0, CFA - 8 },
 	{ "order of operands", OPS(OP(lit9), OP(lit2), OP(minus)), 0, 7 },
 	{ "rot", OPS(OP(lit1), OP(lit2), OP(lit3), OP(rot), OP(drop), OP(drop)), 0, 3 },
 	{ "signed comparison", OPS(ARG(consts, -1), OP(lit0), OP(lt)), 0, 1 },
-	{ "overflowing division", OPS(ARG(const8u, 1ULL << 63), ARG(consts, -1), OP(div)), 0, 1ULL << 63 },
-	{ "branch taken",
-	  OPS(AT(0, lit5, 0), AT(1, lit1, 0), AT(2, bra, 1), AT(5, lit6, 0)), 0, 5 },
-	{ "branch not taken",
-	  OPS(AT(0, lit5, 0), AT(1, lit0, 0), AT(2, bra, 1), AT(5, lit6, 0)), 0, 6 },
+	{ "overflowing division", OPS(ARG(const8u, 1ULL << 63), ARG(consts, -1), OP(div)), 0,
+	  1ULL << 63 },
+	{ "branch taken", OPS(AT(0, lit5, 0), AT(1, lit1, 0), AT(2, bra, 1), AT(5, lit6, 0)), 0,
+	  5 },
+	{ "branch not taken", OPS(AT(0, lit5, 0), AT(1, lit0, 0), AT(2, bra, 1), AT(5, lit6, 0)), 0,
+	  6 },
 	{ "past the dump", OPS(ARG(breg7, 9), OP(deref)), -ERANGE, 0 },
 	{ "below the dump", OPS(ARG(breg7, -8), OP(deref)), -ERANGE, 0 },
 	{ "unknown register", OPS(ARG(breg3, 0)), -EINVAL, 0 },

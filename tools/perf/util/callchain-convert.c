@@ -319,7 +319,8 @@ static int describe_attr(const struct perf_tool *tool, union perf_event *event,
 static int update_event(const struct perf_tool *tool, union perf_event *event,
 			struct evlist **evlist)
 {
-	return perf_event__process_event_update(tool, event, evlist) ?: copy_record(tool, NULL, event);
+	return perf_event__process_event_update(tool, event, evlist) ?:
+	       copy_record(tool, NULL, event);
 }
 
 static int index_ids(const struct perf_tool *tool, struct perf_session *session,

@@ -141,7 +141,8 @@ static struct join_site *callchain_join__site(struct callchain_join *join, u64 t
 {
 	/* In generated code, only the same address shows that it is the same function. */
 	u64 key = mix(mix(mix(thread) + (frame->func ?: frame->ip)) + frame->cfa);
-	struct join_site *site = guess && guess->key == key ? guess : u64_map__find(&join->sites, key);
+	struct join_site *site = guess && guess->key == key ? guess :
+							      u64_map__find(&join->sites, key);
 
 	if (site)
 		return site;
@@ -225,8 +226,8 @@ int callchain_join__learn(struct callchain_join *join, u64 thread,
 		if (!caller->cfa && !ends)
 			break;
 
-		seen.caller = callchain_join__site(join, thread, caller,
-						   site->nr ? site->runs[site->nr - 1].caller : NULL);
+		seen.caller = callchain_join__site(join, thread, caller, site->nr ?
+						   site->runs[site->nr - 1].caller : NULL);
 		seen.return_address = caller->ip;
 		seen.caller_state = frame->state;
 		seen.caller_is_activation = caller->is_activation;
@@ -322,7 +323,8 @@ static const struct join_run *join_point__elect(const struct join_point *at, u64
 
 	next = join_site__seek(site, at->time);
 	if (!site->several_callers && !known) {
-		next -= next == site->nr || (next && !join_run__is_same_call(&site->runs[next], at));
+		next -= next == site->nr ||
+			(next && !join_run__is_same_call(&site->runs[next], at));
 		return &site->runs[next];
 	}
 

@@ -143,7 +143,8 @@ unsigned int callchain__marks(const struct rb_root *sorted)
 				set |= callchain_node__mark(node, /*chain=*/NULL, i, /*mark=*/NULL);
 		} else {
 			list_for_each_entry(chain, &node->val, list)
-				set |= callchain_node__mark(node, chain, /*depth=*/0, /*mark=*/NULL);
+				set |= callchain_node__mark(node, chain, /*depth=*/0,
+							    /*mark=*/NULL);
 			set |= callchain__marks(&node->rb_root);
 		}
 		if (++printed == callchain_param.print_limit)

@@ -490,7 +490,8 @@ static int grow_parts(struct callchain_node *parent, struct group group, bool by
 
 		for (size_t i = 0; i < high;) {
 			const struct frame *frame = tail__frame(&group.tails[i], group.depth);
-			int cmp = by_name ? frame__cmp_name(frame, pivot) : frame__cmp(frame, pivot);
+			int cmp = by_name ? frame__cmp_name(frame, pivot) :
+					    frame__cmp(frame, pivot);
 
 			if (cmp < 0)
 				tail__swap(&group.tails[low++], &group.tails[i++]);

@@ -41,7 +41,8 @@ struct callchain_queue *callchain_queue__new(struct callchain_join *join,
 	queue->join = join;
 	queue->ops = ops;
 	queue->arg = arg;
-	queue->records = malloc(CALLCHAIN_QUEUE_MAX_BYTES + sizeof(struct cut) + PERF_SAMPLE_MAX_SIZE);
+	queue->records =
+		malloc(CALLCHAIN_QUEUE_MAX_BYTES + sizeof(struct cut) + PERF_SAMPLE_MAX_SIZE);
 	if (!queue->records)
 		zfree(&queue);
 	return queue;

@@ -45,7 +45,8 @@ bool perf_sample__has_dump(const struct perf_sample *sample)
 		return false;
 
 	/* An empty dump still has an IP to give, unless the callchain has more. */
-	return sample->user_stack.size || !chain || ip_callchain__user_start(chain) + 1 >= chain->nr;
+	return sample->user_stack.size || !chain ||
+	       ip_callchain__user_start(chain) + 1 >= chain->nr;
 }
 
 static const char *frame_name(struct thread *thread, const struct unwind_frame *frame)
@@ -170,7 +171,8 @@ void callchain__read(struct unwind_stack *stack, struct thread *thread,
 			push_leaf_caller(stack, thread, sample, i - 2, ip);
 
 		frame = unwind_stack__push(stack, ip,
-					   first ? CALLCHAIN_ORIGIN_IP : CALLCHAIN_ORIGIN_FP, first);
+					   first ? CALLCHAIN_ORIGIN_IP : CALLCHAIN_ORIGIN_FP,
+					   first);
 		if (!frame)
 			return;
 

@@ -79,7 +79,8 @@ static int keep_tail(void *arg __maybe_unused, u64 key, const struct unwind_stac
 {
 	struct tail *tail = NULL;
 
-	for (unsigned int i = stack->nr; i-- && stack->frames[i].origin == CALLCHAIN_ORIGIN_JOINED;) {
+	for (unsigned int i = stack->nr;
+	     i-- && stack->frames[i].origin == CALLCHAIN_ORIGIN_JOINED;) {
 		struct tail new = {
 			tail, stack->frames[i].ip, stack->stop, stack->frames[i].is_activation,
 		};
@@ -142,7 +143,8 @@ static int stitch_from_file(struct unwind_stack *stack, const struct perf_sessio
 		return err;
 
 	stack->stop = tail->stop;
-	while (tail && unwind_stack__push(stack, tail->ip, CALLCHAIN_ORIGIN_JOINED, tail->is_activation))
+	while (tail &&
+	       unwind_stack__push(stack, tail->ip, CALLCHAIN_ORIGIN_JOINED, tail->is_activation))
 		tail = tail->caller;
 	return 0;
 }

@@ -17,7 +17,8 @@
 #define NOTICE_MIN_PERCENT	5
 #define MAX_DUMP_SIZE		65528
 
-const struct callchain_cursor_node *callchain_cursor__outermost(const struct callchain_cursor *cursor)
+const struct callchain_cursor_node *
+callchain_cursor__outermost(const struct callchain_cursor *cursor)
 {
 	const struct callchain_cursor_node *node = cursor->first, *found = NULL;
 

@@ -32,7 +32,8 @@ struct callchain_stops {
 };
 
 /* The outermost frame that lies in a map, which is where a stack broke; or NULL. */
-const struct callchain_cursor_node *callchain_cursor__outermost(const struct callchain_cursor *cursor);
+const struct callchain_cursor_node *
+callchain_cursor__outermost(const struct callchain_cursor *cursor);
 
 /* Is @dso, which may be NULL, code that was generated at run time? */
 bool dso__is_generated(const struct dso *dso);

@@ -110,7 +110,8 @@ struct cfi_rule *cfi_rule__new(const struct unwind_arch *arch, Dwarf_Frame *fram
 		struct column col;
 
 		/* Only a signal gives a caller back its scratch registers. */
-		if (reg != arch->ra && reg != arch->sp && !(arch->callee_saved >> reg & 1) && !signal)
+		if (reg != arch->ra && reg != arch->sp && !(arch->callee_saved >> reg & 1) &&
+		    !signal)
 			continue;
 
 		column__read(&col, arch, frame, reg);
@@ -210,7 +211,8 @@ static int step_compact(const struct cfi_rule *rule, struct cfi_state *state, u6
 	state->regs[arch->sp] = base;
 	state->valid = BIT_ULL(arch->sp);
 
-	for (const struct cfi_slot *slot = rule->saved, *end = slot + rule->nr_saved; slot < end; slot++) {
+	for (const struct cfi_slot *slot = rule->saved, *end = slot + rule->nr_saved; slot < end;
+	     slot++) {
 		u64 offset = base + slot->offset - dump.start;
 
 		/* The hot path of all unwinding: a whole word within the dump. */

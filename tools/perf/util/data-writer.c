@@ -232,8 +232,9 @@ static int put_feature_record(struct data_writer *writer, u64 feat, const void *
 		put_header(writer, PERF_RECORD_HEADER_TRACING_DATA, 0, sizeof(record));
 		put(writer, record, sizeof(record));
 	} else if (padded > PERF_SAMPLE_MAX_SIZE - 32) {
-		pr_warning("%s is too large for a pipe, and is left out.\n", header_feat__name(feat));
-		return writer->err;
+		pr_warning("%s is too large for a pipe, and is left out.\n",
+			   header_feat__name(feat));
+		size = 0;
 	} else {
 		put_header(writer, PERF_RECORD_HEADER_FEATURE, 0, sizeof(feat) + padded);
 		put(writer, &feat, sizeof(feat));
@@ -368,7 +369,8 @@ int data_writer__finish(struct data_writer *writer, bool keep_old)
 	FILE *file = writer->file;
 
 	/* A file without records would be taken for one that was never finished. */
-	data_writer__write(writer, &round, !writer->is_pipe && !writer->data_offset ? round.size : 0);
+	data_writer__write(writer, &round,
+			   !writer->is_pipe && !writer->data_offset ? round.size : 0);
 	if (!writer->is_pipe)
 		put_file_header(writer);
 

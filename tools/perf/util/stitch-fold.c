@@ -70,7 +70,8 @@ static int fold__add_node(struct fold *fold, const struct callchain_cursor_node 
 	else if (*dso == '[')
 		err = line__add_frame(line, dso);
 	else
-		err = line__add_frame(line, "[") ?: line__add_text(line, dso) ?: strbuf_addch(line, ']');
+		err = line__add_frame(line, "[") ?: line__add_text(line, dso) ?:
+		      strbuf_addch(line, ']');
 
 	if (!err && fold->origins && callchain_origin__mark(node->origin) >= 0)
 		err = strbuf_addf(line, " [%s]", callchain_origin__name(node->origin));
@@ -183,7 +184,8 @@ int cmd_stitch_fold(int argc, const char **argv)
 	};
 	const struct option options[] = {
 		OPT_BOOLEAN(0, "period", &fold.period, "add up periods instead of samples"),
-		OPT_BOOLEAN(0, "origins", &fold.origins, "mark inferred frames, as in 'main [joined]'"),
+		OPT_BOOLEAN(0, "origins", &fold.origins,
+			    "mark inferred frames, as in 'main [joined]'"),
 		OPT_BOOLEAN(0, "comm", &fold.comm, "start each stack with its thread's name"),
 		OPT_BOOLEAN(0, "inline", &fold.reader.inlines, "show inlined functions (default)"),
 		OPT_PARENT(stitch_reader_options)

@@ -60,8 +60,9 @@ static bool evsel__is_called(struct evsel *evsel, const char *prefix)
 	return !strncmp(name, prefix, len) && strchr(":/", name[len]);
 }
 
-static int stitch_reader__sample(const struct perf_tool *tool, union perf_event *event __maybe_unused,
-				 struct perf_sample *sample, struct machine *machine)
+static int stitch_reader__sample(const struct perf_tool *tool,
+				 union perf_event *event __maybe_unused, struct perf_sample *sample,
+				 struct machine *machine)
 {
 	struct stitch_reader *reader = container_of(tool, struct stitch_reader, tool);
 	struct callchain_cursor *cursor = get_tls_callchain_cursor();

@@ -53,10 +53,10 @@ static int drain(struct stitch_relay *relay, size_t keep)
 			relay->tail += n;
 		else if (errno != EAGAIN && errno != EINTR)
 			return -1;
-		else if (left <= keep)
-			return 0;
-		else
+		else if (left > keep)
 			poll(&writable, 1, -1);
+		else
+			return 0;
 	}
 	relay->head = 0;
 	relay->tail = 0;
@@ -103,8 +103,8 @@ static int put_record(struct stitch_relay *relay, struct evlist *evlist, const v
 		return -1;
 
 	perf_sample__init(&sample, /*all=*/true);
-	if (event->header.type == PERF_RECORD_SAMPLE && !evlist__parse_sample(evlist, event, &sample) &&
-	    sample.user_stack.data)
+	if (event->header.type == PERF_RECORD_SAMPLE &&
+	    !evlist__parse_sample(evlist, event, &sample) && sample.user_stack.data)
 		put_trimmed(relay, event, &sample.user_stack);
 	else
 		put(relay, event, event->header.size);

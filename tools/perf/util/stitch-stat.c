@@ -156,7 +156,8 @@ static const struct site *stitch_stat__next_site(const struct stitch_stat *stat,
 	while (*pos < stat->nr_sites) {
 		const struct site *site = stat->sites[(*pos)++];
 
-		if (dso ? site->function && site->stop == dso->stop && !strcmp(site->dso, dso->dso) :
+		if (dso ? site->function && site->stop == dso->stop &&
+			  !strcmp(site->dso, dso->dso) :
 			  !site->function)
 			return site;
 	}

@@ -68,7 +68,7 @@ int record_opts__tune_for_stitch(struct record_opts *opts)
 	if (callchain_param.record_mode == CALLCHAIN_LBR)
 		return 0;
 
-	dump = ring * 1000 / RING_MS_MIN / max(freq, (u64)1);
+	dump = ring * 1000 / RING_MS_MIN / max_t(u64, freq, 1);
 	dump = min(dump, ring / 4) & ~7ULL;
 	dump = dump < DUMP_MIN ? DUMP_MIN : min_t(u64, dump, DUMP_MAX);
 	/* A bare "--call-graph dwarf" chooses no size. */

@@ -29,7 +29,7 @@ static inline size_t u64_map__capacity(const struct u64_map *map)
 
 #define u64_map__for_each(map, slot)							\
 	for (slot = (map)->slots; slot && slot < (map)->slots + u64_map__capacity(map); slot++)	\
-		if (!slot->value) {} else
+		if (slot->value)
 
 /* The slot that has @key, or the free one that would get it. The map has slots. */
 static inline struct u64_map_slot *u64_map__slot(const struct u64_map *map, u64 key)

@@ -38,8 +38,11 @@ static const u8 i386_regs[] = {
 };
 
 /* perf, DWARF and struct sigcontext all number x0 to x30, sp and pc alike. */
-#define EIGHT(f, n)	f(n), f(n + 1), f(n + 2), f(n + 3), f(n + 4), f(n + 5), f(n + 6), f(n + 7)
-#define ARM64_REGS(f)	{ EIGHT(f, 0), EIGHT(f, 8), EIGHT(f, 16), EIGHT(f, 24), f(32) }
+#define ARM64_REGS(f) {									\
+	f(0), f(1), f(2), f(3), f(4), f(5), f(6), f(7), f(8), f(9), f(10), f(11),	\
+	f(12), f(13), f(14), f(15), f(16), f(17), f(18), f(19), f(20), f(21), f(22),	\
+	f(23), f(24), f(25), f(26), f(27), f(28), f(29), f(30), f(31), f(32),		\
+}
 #define ARM64_REG(n)	(n)
 #define ARM64_SLOT(n)	(312 + 8 * (n))
 

@@ -144,7 +144,8 @@ u64 cfi__unwind(struct unwind_stack *stack, struct maps *maps, struct cfi_state 
 		}
 
 		frame = unwind_stack__push(stack, state->regs[arch->pc],
-					   by_rule ? CALLCHAIN_ORIGIN_CFI : CALLCHAIN_ORIGIN_FP, signal);
+					   by_rule ? CALLCHAIN_ORIGIN_CFI : CALLCHAIN_ORIGIN_FP,
+					   signal);
 		if (!frame)
 			return 0;
 

@@ -157,7 +157,8 @@ void unwind_fp__continue(struct unwind_stack *stack, struct maps *maps,
 		if (ra >= PERF_CONTEXT_MAX || at.stop == CALLCHAIN_STOP_BAD_FRAME)
 			return;
 
-		frame = unwind_stack__push(stack, ra, CALLCHAIN_ORIGIN_FP, at.rule && at.rule->signal);
+		frame = unwind_stack__push(stack, ra, CALLCHAIN_ORIGIN_FP,
+					   at.rule && at.rule->signal);
 		if (!frame)
 			return;
 
