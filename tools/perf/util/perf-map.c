@@ -103,6 +103,7 @@ static struct jit_code *copy_code(struct perf_map *map, const struct jit_code *c
 	entry->data[len] = '\0';
 	/* A name must survive perf_map__write(), and stay on its line in perf's output. */
 	strreplace(entry->data, '\n', ' ');
+	strreplace(entry->data, '\r', ' ');
 	entry->code.name = strim(entry->data);
 	if (code->eh_frame) {
 		entry->code.eh_frame = memcpy(entry->data + len + 1, code->eh_frame,
@@ -219,15 +220,19 @@ static int read_line(struct perf_map *map, char *line, bool complete)
 
 int perf_map__read(struct perf_map *map, FILE *file)
 {
-	char *line = NULL;
+	char *text = NULL;
 	size_t size = 0;
-	ssize_t len;
 	int err = 0;
 
-	while (!err && (len = getline(&line, &size, file)) > 0)
-		err = read_line(map, line, line[len - 1] == '\n');
+	while (!err && getline(&text, &size, file) > 0) {
+		/* A CR ends a line too, so what follows that of a CRLF is a blank one. */
+		for (char *rest = text; rest && !err;) {
+			char *line = strsep(&rest, "\r\n");
 
-	free(line);
+			err = read_line(map, line, /*complete=*/rest != NULL);
+		}
+	}
+	free(text);
 	return err;
 }
 

@@ -70,8 +70,8 @@ int perf_map__for_each(const struct perf_map *map,
  * @map: The map.
  * @file: Lines of "START SIZE name", with the numbers in hexadecimal.
  *
- * A last line with no newline may be half written, so it is used only if it is
- * well formed and takes no address from another.
+ * A line ends in LF, CRLF or CR. A last line with no end may be half written, so
+ * it is used only if it is well formed and takes no address from another.
  *
  * Return: 0 or -ENOMEM.
  */
