@@ -429,6 +429,24 @@ const struct jit_code *dso__find_jit_code(struct dso *dso, u64 addr)
 	return code;
 }
 
+/* The cache is ./.debug when HOME is unset, but only one with an absolute path can be added to. */
+static int add_to_cache(struct dso *dso, const char *hex, const char *path)
+{
+	char given[PATH_MAX], absolute[PATH_MAX];
+	int err;
+
+	strlcpy(given, buildid_dir, sizeof(given));
+	if (given[0] != '/') {
+		if ((mkdir(given, 0755) && errno != EEXIST) || !realpath(given, absolute))
+			return -1;
+		set_buildid_dir(absolute);
+	}
+	err = build_id_cache__add(hex, path, path, /*nsi=*/NULL, /*is_kallsyms=*/false,
+				  /*is_vdso=*/false, dso__long_name(dso), /*root_dir=*/NULL);
+	set_buildid_dir(given);
+	return err;
+}
+
 static int cache_text(struct dso *dso, const struct build_id *bid, const char *text, size_t size)
 {
 	char temp[] = "/tmp/perf-jit-names.XXXXXX", hex[SBUILD_ID_SIZE];
@@ -438,9 +456,7 @@ static int cache_text(struct dso *dso, const struct build_id *bid, const char *t
 		return -errno;
 
 	build_id__snprintf(bid, hex, sizeof(hex));
-	if (writen(fd, text, size) < 0 ||
-	    build_id_cache__add(hex, temp, temp, /*nsi=*/NULL, /*is_kallsyms=*/false,
-				/*is_vdso=*/false, dso__long_name(dso), /*root_dir=*/NULL))
+	if (writen(fd, text, size) < 0 || add_to_cache(dso, hex, temp))
 		err = errno ? -errno : -EIO;
 
 	close(fd);

@@ -28,8 +28,14 @@ expect_names "The maps are gone, pipe format" pipe.data 'parent;' 'child;'
 
 record ./jit dump
 run_perf stitch -q -i perf.data -o file.data
+mkdir homeless
+(cd homeless && env -i "${perf}" stitch -q -i ../perf.data -o file.data)
 rm jit-*.dump
 expect_names "The jitdump is gone" file.data 'from the dump;'
+
+(cd homeless && env -i "${perf}" script -i file.data -F ip,sym) > names.txt
+grep -q 'from the dump' names.txt
+verdict "Without HOME the cache is ./.debug" $?
 
 # The process and its /tmp are gone by the time that the names are saved.
 if unshare -Urmpf sh -c 'mount -t tmpfs none /tmp' 2> /dev/null; then
