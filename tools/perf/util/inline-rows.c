@@ -5,28 +5,14 @@
 #include "addr_location.h"
 #include "annotate.h"
 #include "callchain.h"
-#include "dso.h"
 #include "hist.h"
 #include "map.h"
 #include "srcline.h"
 #include "strlist.h"
 #include "symbol.h"
+#include "symbol-cache.h"
 
 bool merge_inlines;
-
-static struct inline_node *addr_location__inlines(struct addr_location *al)
-{
-	u64 addr = map__rip_2objdump(al->map, al->addr);
-	struct dso *dso = map__dso(al->map);
-	struct inline_node *node = inlines__tree_find(dso__inlined_nodes(dso), addr);
-
-	if (!node) {
-		node = dso__parse_addr_inlines(dso, addr, al->sym);
-		if (node)
-			inlines__tree_insert(dso__inlined_nodes(dso), node);
-	}
-	return node;
-}
 
 void addr_location__enter_inlines(struct addr_location *al)
 {
@@ -36,7 +22,7 @@ void addr_location__enter_inlines(struct addr_location *al)
 	if (!symbol_conf.inline_name || !al->map || !al->sym)
 		return;
 
-	node = addr_location__inlines(al);
+	node = symbol_cache__inlines(al->map, al->addr, al->sym);
 	if (!node || list_empty(&node->val))
 		return;
 
