@@ -4,31 +4,10 @@
 
 # shellcheck source=lib/made_stacks.sh
 . "$(dirname "$0")"/lib/made_stacks.sh
+# shellcheck source=lib/terminal.sh
+. "$lib"/terminal.sh
 
-command -v tmux > /dev/null || skip "no tmux"
-perf check feature -q libslang || skip "no TUI"
-
-terminal() {
-	TERM=xterm tmux -f /dev/null -S "$scratch/tmux" "$@"
-}
 trap 'terminal kill-server 2> /dev/null; rm -rf "$scratch" "/tmp/perf-$$.map"' EXIT
-
-# await [!] TEXT: until the screen has TEXT, or no longer has it.
-await() {
-	local wanted=0
-
-	if [ "$1" = "!" ]; then
-		wanted=1
-		shift
-	fi
-	for _ in $(seq 300); do
-		terminal capture-pane -p | grep -qF -- "$1"
-		[ $? = $wanted ] && return
-		sleep 0.1
-	done
-	terminal capture-pane -p
-	fail "waiting for '$1' ($wanted: 0 to come, 1 to go)"
-}
 
 start() {
 	terminal new-session -d -x 100 -y 50 "perf report -i perf.data --tui -s comm $*"

@@ -1,0 +1,46 @@
+#!/bin/bash
+# perf top: marks of joined frames in the TUI
+# SPDX-License-Identifier: GPL-2.0
+
+tests=$(realpath "$(dirname "$0")")
+# shellcheck source=lib/unwind.sh
+. "${tests}"/lib/unwind.sh
+PATH=$(dirname "${perf}"):${PATH}
+# shellcheck source=lib/terminal.sh
+. "${tests}"/lib/terminal.sh
+
+deep_program
+sed -i 's/{ f0(); return 0; }/{ for (;;) f0(); }/' deep.c
+build "Deep" 'cc -O1 deep.c -o t' || finish
+
+env -i ./t &
+pid=$!
+trap 'terminal kill-server 2> /dev/null; kill "${pid}"; rm -rf "${work}"' EXIT
+
+# start OPTION...: show the call graph of f40(), which no dump holds all of.
+start() {
+	terminal new-session -d -x 100 -y 70 "perf top -p ${pid} -e cpu-clock:u -F 1000 -d 1 \
+		--tui --call-graph dwarf,caller --stitch --no-children -s sym --percent-limit 15 $*"
+	await "[.] f40"
+	terminal send-keys E
+	await "f0"
+}
+
+start
+await "_start [joined"
+await "[joined] from another sample"
+terminal capture-pane -p -e | grep -qF $'\e[35m [joined'
+verdict "Marks have a colour and a legend" $?
+
+terminal send-keys o
+await ! "[joined"
+terminal send-keys o
+await "_start [joined"
+terminal kill-session
+while terminal has-session 2> /dev/null; do sleep 0.1; done
+
+start --no-origins
+! terminal capture-pane -p | grep -F "[joined"
+verdict "--no-origins" $?
+
+finish
