@@ -96,7 +96,8 @@ static const char *callchain_stops__max_stack_cure(const struct callchain_stops 
 		return stops->joined ? "Record with --call-graph dwarf." :
 				       "Try --stitch, or record with --call-graph dwarf.";
 	if (!stops->unwound)
-		return "Raise the sysctl kernel.perf_event_max_stack to record, and --max-stack to report.";
+		return "Raise the sysctl kernel.perf_event_max_stack to record, "
+		       "and --max-stack to report.";
 	if (!stops->joined)
 		return "Try --stitch, or a higher --max-stack.";
 	return "A stitched stack holds " __stringify(CALLCHAIN_STITCH_MAX_STACK)
@@ -109,26 +110,33 @@ const char *callchain_stops__cure(const struct callchain_stops *stops, enum call
 	switch (stop) {
 	case CALLCHAIN_STOP_DUMP_END:
 		if (stops->joined)
-			return "Record with 'perf stitch record', or with the largest dumps: --call-graph dwarf,65528.";
+			return "Record with 'perf stitch record', "
+			       "or with the largest dumps: --call-graph dwarf,65528.";
 		if (stops->dump_size >= MAX_DUMP_SIZE)
 			return "Try --stitch.";
 		return "Try --stitch, or record with 'perf stitch record'.";
 	case CALLCHAIN_STOP_NO_UNWIND_INFO:
 		if (in_jit)
-			return "Have the JIT keep frame pointers or describe its frames: java -XX:+PreserveFramePointer, node --perf-prof-unwinding-info --perf-prof, python -X perf_jit.";
+			return "Have the JIT keep frame pointers or describe its frames: "
+			       "java -XX:+PreserveFramePointer, "
+			       "node --perf-prof-unwinding-info --perf-prof, python -X perf_jit.";
 		if (stops->unwound)
-			return "Install that code's debug package, or build it with -fasynchronous-unwind-tables.";
+			return "Install that code's debug package, "
+			       "or build it with -fasynchronous-unwind-tables.";
 		return "Record with --call-graph dwarf, or build with -fno-omit-frame-pointer.";
 	case CALLCHAIN_STOP_NO_BINARY:
-		return "Bring the recorded files here with 'perf archive', or point --symfs at them.";
+		return "Bring the recorded files here with 'perf archive', "
+		       "or point --symfs at them.";
 	case CALLCHAIN_STOP_MAX_STACK:
 		return callchain_stops__max_stack_cure(stops);
 	case CALLCHAIN_STOP_BAD_FRAME:
 		if (stops->unwound)
-			return "The unwind tables may be wrong there: check the CFI directives of any assembly.";
+			return "The unwind tables may be wrong there: "
+			       "check the CFI directives of any assembly.";
 		return "Record with --call-graph dwarf, or build with -fno-omit-frame-pointer.";
 	case CALLCHAIN_STOP_OTHER_STACK:
-		return "A dump holds one stack: build with -fno-omit-frame-pointer and record with --call-graph fp.";
+		return "A dump holds one stack: build with -fno-omit-frame-pointer "
+		       "and record with --call-graph fp.";
 	case CALLCHAIN_STOP_ROOT:
 	case CALLCHAIN_STOP_MAX:
 	default:

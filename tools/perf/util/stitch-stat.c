@@ -108,7 +108,9 @@ static int stitch_stat__count_break(struct stitch_stat *stat, const struct callc
 	};
 	int err = stitch_stat__count_site(stat, &key);
 
-	key.function = node && node->ms.sym && *node->ms.sym->name ? node->ms.sym->name : "[unknown]";
+	key.function = "[unknown]";
+	if (node && node->ms.sym && *node->ms.sym->name)
+		key.function = node->ms.sym->name;
 	return err ?: stitch_stat__count_site(stat, &key);
 }
 

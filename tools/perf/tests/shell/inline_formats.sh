@@ -40,7 +40,7 @@ check "A discarded function" '
 cat > t.cpp <<'END'
 volatile unsigned long sink;
 namespace app { struct box {
-	__attribute__((always_inline)) void fill() { for (int i = 0; i < 40000000; i++) sink = sink * 3; }
+	__attribute__((always_inline)) void fill() { for (int i = 40000000; i--;) sink = sink * 3; }
 }; }
 int main() {
 	struct local { __attribute__((noinline)) static void run() { app::box().fill(); } };
@@ -53,7 +53,7 @@ for cxx in g++ clang++; do
 	build "${cxx}" "${cxx} -O2 -g t.cpp -o t" || continue
 	record ./t
 	expect "${cxx}, a method of a local class" \
-		'_ZN3app3box4fillEv t.cpp:3 (inlined);_ZZ4mainEN5local3runEv t.cpp:6;main t.cpp:7;' \
+		'_ZN3app3box4fillEv t.cpp:3 (inlined);_ZZ4mainEN5local3runEv t.cpp:6;main t.cpp:7' \
 		--no-demangle
 done
 

@@ -27,10 +27,11 @@ wanted=$(awk '{
 	}
 } END {
 	for (name in children)
-		printf "%s %.2f%% %.2f%%\n", name, 100 * children[name] / all, 100 * self[name] / all
+		printf "%s %.2f%% %.2f%%\n", name,
+		       100 * children[name] / all, 100 * self[name] / all
 }' stacks | sort)
 
-for keys in sym sym,time comm,dso,sym; do
+for keys in sym,time sym comm,dso,sym; do
 	got=$(perf report -i perf.data --stdio -q -g none -s $keys |
 	      sed -En 's/^ *([0-9.]+%) +([0-9.]+%).*\[\.\] (\w+).*/\3 \1 \2/p' | sort)
 	same "sorted by $keys" "$got" "$wanted"

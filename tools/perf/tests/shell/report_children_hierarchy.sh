@@ -6,7 +6,7 @@
 . "$(dirname "$0")"/lib/made_stacks.sh
 
 make_stacks <<'END'
-50 - main walk walk leaf
+50 - main walk main walk leaf
 30 - main walk
 20 - main other
 END

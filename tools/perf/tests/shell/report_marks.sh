@@ -12,13 +12,15 @@ END
 
 # Only the ends of the run are marked, and origins do not split the path.
 for style in graph fractal; do
-	same "$style, callee first" "$(report --no-children -s dso -g $style,callee | cut -d' ' -f5-)" \
+	same "$style, callee first" \
+		"$(report --no-children -s dso -g $style,callee | cut -d' ' -f5-)" \
 		"leaf walk [joined 40%] parse main"
-	same "$style, caller first" "$(report --no-children -s dso -g $style,caller | cut -d' ' -f5-)" \
+	same "$style, caller first" \
+		"$(report --no-children -s dso -g $style,caller | cut -d' ' -f5-)" \
 		"main [joined 40%] parse walk [joined 40%] leaf"
 done
-same "a hierarchy" "$(report -H --no-children -s comm,sym -g graph,callee)" \
-	"100.00% made 100.00% leaf leaf walk [joined 40%] parse main"
+same "a hierarchy" "$(report -H --no-children -s sym,comm -g graph,callee)" \
+	"100.00% leaf 100.00% made leaf walk [joined 40%] parse main"
 report -s sym | grep -qF "parse parse [joined 40%] walk [joined 40%] leaf" ||
 	fail "a graph that starts within a run has no mark"
 same "folded" "$(report --no-children -s comm -g folded,caller)" \
@@ -47,8 +49,9 @@ make_stacks <<'END'
 END
 for children in --children --no-children; do
 	same "flat, $children" "$(report $children -s comm -g flat,caller | sed 's/.* made //')" \
-		"50.00% main walk leaf 30.00% main [joined] walk leaf2 15.00% main walk [repaired] leaf3 \
-4.00% main [lbr] walk [lbr] leaf4 1.00% main walk leaf5 [precise]"
+		"50.00% main walk leaf 30.00% main [joined] walk leaf2 \
+15.00% main walk [repaired] leaf3 4.00% main [lbr] walk [lbr] leaf4 \
+1.00% main walk leaf5 [precise]"
 done
 same "the legend of all marks" "$(legend)" "joined precise repaired lbr"
 same "the legend of the marks that are shown" "$(legend -g flat,10)" "joined repaired"

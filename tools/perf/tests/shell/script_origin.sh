@@ -10,7 +10,8 @@ make_stacks <<'END'
 1 - main leaf
 END
 
-same "-F +origin" "$(perf script -i perf.data -F ip,sym,origin | sed -E 's/\b100[0-9a-f]{5}\b//' | xargs)" \
+same "-F +origin" \
+	"$(perf script -i perf.data -F ip,sym,origin | sed -E 's/\b100[0-9a-f]{5}\b//' | xargs)" \
 	"leaf [precise] walk [cfi] parse [joined] [stop: dump-end] leaf [ip] main [fp] [stop: root]"
 perf script -i perf.data | grep 'stop\|joined' && fail "the default output has changed"
 
