@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf data convert --to-json: origins, stops and odd names
 # SPDX-License-Identifier: GPL-2.0
+# perf data convert --to-json: origins, stops and odd names
 
 # shellcheck source=lib/made_stacks.sh
 . "$(dirname "$0")"/lib/made_stacks.sh

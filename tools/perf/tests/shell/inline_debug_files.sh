@@ -1,6 +1,6 @@
 #!/bin/bash
-# Inline frames from separate and cached debug files
 # SPDX-License-Identifier: GPL-2.0
+# Inline frames from separate and cached debug files
 
 # shellcheck source=lib/inline_frames.sh
 . "$(dirname "$0")"/lib/inline_frames.sh

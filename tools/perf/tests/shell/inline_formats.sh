@@ -1,6 +1,6 @@
 #!/bin/bash
-# Inline frames from various compilers and DWARF formats
 # SPDX-License-Identifier: GPL-2.0
+# Inline frames from various compilers and DWARF formats
 
 # shellcheck source=lib/inline_frames.sh
 . "$(dirname "$0")"/lib/inline_frames.sh

@@ -1,6 +1,6 @@
 #!/bin/bash
-# Inline frames at the low addresses of a PIE
 # SPDX-License-Identifier: GPL-2.0
+# Inline frames at the low addresses of a PIE
 
 # shellcheck source=lib/inline_frames.sh
 . "$(dirname "$0")"/lib/inline_frames.sh

@@ -1,6 +1,6 @@
 #!/bin/bash
-# Inline frames in code outside the segment of .text
 # SPDX-License-Identifier: GPL-2.0
+# Inline frames in code outside the segment of .text
 
 # shellcheck source=lib/inline_frames.sh
 . "$(dirname "$0")"/lib/inline_frames.sh

@@ -1,6 +1,6 @@
 #!/bin/bash
-# Names of generated code from perf maps and jitdump
 # SPDX-License-Identifier: GPL-2.0
+# Names of generated code from perf maps and jitdump
 
 # shellcheck source=lib/toy_jit.sh
 . "$(dirname "$0")"/lib/toy_jit.sh

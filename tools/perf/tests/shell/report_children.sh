@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf report: Children counts a function once for each sample
 # SPDX-License-Identifier: GPL-2.0
+# perf report: Children counts a function once for each sample
 
 # shellcheck source=lib/made_stacks.sh
 . "$(dirname "$0")"/lib/made_stacks.sh

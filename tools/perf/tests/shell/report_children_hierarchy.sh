@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf report: Children at each level of --hierarchy
 # SPDX-License-Identifier: GPL-2.0
+# perf report: Children at each level of --hierarchy
 
 # shellcheck source=lib/made_stacks.sh
 . "$(dirname "$0")"/lib/made_stacks.sh

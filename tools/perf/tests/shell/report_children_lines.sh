@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf report: Children counts a source line or file once for each sample
 # SPDX-License-Identifier: GPL-2.0
+# perf report: Children counts a source line or file once for each sample
 
 # shellcheck source=lib/inline_frames.sh
 . "$(dirname "$0")"/lib/inline_frames.sh

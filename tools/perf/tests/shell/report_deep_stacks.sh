@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf report, script: stitched stacks pass 127 frames
 # SPDX-License-Identifier: GPL-2.0
+# perf report, script: stitched stacks pass 127 frames
 
 # shellcheck source=lib/made_stacks.sh
 . "$(dirname "$0")"/lib/made_stacks.sh

@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf report: marks of inferred frames
 # SPDX-License-Identifier: GPL-2.0
+# perf report: marks of inferred frames
 
 # shellcheck source=lib/made_stacks.sh
 . "$(dirname "$0")"/lib/made_stacks.sh
@@ -19,8 +19,9 @@ for style in graph fractal; do
 		"$(report --no-children -s dso -g $style,caller | cut -d' ' -f5-)" \
 		"main [joined 40%] parse walk [joined 40%] leaf"
 done
-same "a hierarchy" "$(report -H --no-children -s sym,comm -g graph,callee)" \
-	"100.00% leaf 100.00% made leaf walk [joined 40%] parse main"
+same "a hierarchy" "$(report -H --no-children -s comm,sym -g graph,callee)" \
+	"100.00% made 100.00% leaf \
+leaf walk [joined 40%] parse main"
 report -s sym | grep -qF "parse parse [joined 40%] walk [joined 40%] leaf" ||
 	fail "a graph that starts within a run has no mark"
 same "folded" "$(report --no-children -s comm -g folded,caller)" \

@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf report: marks of inferred frames in the TUI
 # SPDX-License-Identifier: GPL-2.0
+# perf report: marks of inferred frames in the TUI
 
 # shellcheck source=lib/made_stacks.sh
 . "$(dirname "$0")"/lib/made_stacks.sh

@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf report --merge-inlines
 # SPDX-License-Identifier: GPL-2.0
+# perf report --merge-inlines
 
 # shellcheck source=lib/made_stacks.sh
 . "$(dirname "$0")"/lib/made_stacks.sh

@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf report: merged call graphs keep names and counts
 # SPDX-License-Identifier: GPL-2.0
+# perf report: merged call graphs keep names and counts
 
 # shellcheck source=lib/made_stacks.sh
 . "$(dirname "$0")"/lib/made_stacks.sh

@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf script: origins and stops
 # SPDX-License-Identifier: GPL-2.0
+# perf script: origins and stops
 
 # shellcheck source=lib/made_stacks.sh
 . "$(dirname "$0")"/lib/made_stacks.sh

@@ -1,6 +1,6 @@
 #!/bin/bash
-# Source lines after many addresses that have none
 # SPDX-License-Identifier: GPL-2.0
+# Source lines after many addresses that have none
 
 # shellcheck source=lib/inline_frames.sh
 . "$(dirname "$0")"/lib/inline_frames.sh

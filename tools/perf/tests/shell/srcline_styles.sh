@@ -1,6 +1,6 @@
 #!/bin/bash
-# The next addr2line style is tried when libdw has no answer
 # SPDX-License-Identifier: GPL-2.0
+# The next addr2line style is tried when libdw has no answer
 
 # shellcheck source=lib/inline_frames.sh
 . "$(dirname "$0")"/lib/inline_frames.sh

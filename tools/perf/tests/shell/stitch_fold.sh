@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf stitch fold
 # SPDX-License-Identifier: GPL-2.0
+# perf stitch fold
 
 # shellcheck source=lib/made_stacks.sh
 . "$(dirname "$0")"/lib/made_stacks.sh

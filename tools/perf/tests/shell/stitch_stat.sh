@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf stitch stat
 # SPDX-License-Identifier: GPL-2.0
+# perf stitch stat
 
 # shellcheck source=lib/made_stacks.sh
 . "$(dirname "$0")"/lib/made_stacks.sh

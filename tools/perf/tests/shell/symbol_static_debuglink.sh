@@ -1,6 +1,6 @@
 #!/bin/bash
-# Symbols of a static binary with a separate debug file
 # SPDX-License-Identifier: GPL-2.0
+# Symbols of a static binary with a separate debug file
 
 # shellcheck source=lib/inline_frames.sh
 . "$(dirname "$0")"/lib/inline_frames.sh

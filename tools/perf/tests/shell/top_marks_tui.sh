@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf top: marks of joined frames in the TUI
 # SPDX-License-Identifier: GPL-2.0
+# perf top: marks of joined frames in the TUI
 
 tests=$(realpath "$(dirname "$0")")
 # shellcheck source=lib/unwind.sh
