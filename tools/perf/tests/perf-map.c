@@ -40,6 +40,8 @@ static int test__perf_map_text(struct test_suite *test __maybe_unused, int subte
 		{ "CRLF", "1000 20 f\r\n1020 10 JS:*g h.js:1\r\n", CLEAN, 0 },
 		{ "CR", "1000 20 f\r1020 10 JS:*g h.js:1\r", CLEAN, 0 },
 		{ "CR, cut in a name", "1000 20 f\r1020 10 JS:*g h.js:1\r1000 20 ha", CLEAN, 0 },
+		{ "CR, then a last LF", "1000 20 f\r\r1020 10 JS:*g h.js:1\r\n", CLEAN, 0 },
+		{ "CR within a name", "1000 20 f\n1020 10 JS:*g\rh.js:1\n", CLEAN, 0 },
 		{ "0x", "0x1000 0X20 f\n0x0000000000001020 0x10 JS:*g h.js:1\n", CLEAN, 0 },
 		{ "blanks", "\n 1000\t20  f\t\n\r\n\n1020 10 JS:*g h.js:1\n\n", CLEAN, 0 },
 		{ "byte order mark", "\xef\xbb\xbf" CLEAN, CLEAN, 0 },

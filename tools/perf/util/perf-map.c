@@ -218,19 +218,39 @@ static int read_line(struct perf_map *map, char *line, bool complete)
 	return add_name(start, size, line, map);
 }
 
+/* Where lines end in LF a name may hold a CR, so that counts only before another entry. */
+static char *find_line_end(char *text, bool has_lf)
+{
+	for (char *end; (end = strpbrk(text, "\r\n")) != NULL;) {
+		u64 start, size;
+		char *pos;
+
+		if (!has_lf)
+			return end;
+
+		text = pos = skip_spaces(end);
+		if (!*pos || (parse_hex(&pos, &start) && parse_hex(&pos, &size)))
+			return end;
+	}
+	return NULL;
+}
+
 int perf_map__read(struct perf_map *map, FILE *file)
 {
 	char *text = NULL;
 	size_t size = 0;
+	ssize_t len;
 	int err = 0;
 
-	while (!err && getline(&text, &size, file) > 0) {
-		/* A CR ends a line too, so what follows that of a CRLF is a blank one. */
-		for (char *rest = text; rest && !err;) {
-			char *line = strsep(&rest, "\r\n");
+	while (!err && (len = getline(&text, &size, file)) > 0) {
+		bool has_lf = text[len - 1] == '\n';
+		char *line = text, *end;
 
-			err = read_line(map, line, /*complete=*/rest != NULL);
+		for (; !err && (end = find_line_end(line, has_lf)); line = skip_spaces(end + 1)) {
+			*end = '\0';
+			err = read_line(map, line, /*complete=*/true);
 		}
+		err = err ?: read_line(map, line, /*complete=*/has_lf);
 	}
 	free(text);
 	return err;
