@@ -76,6 +76,9 @@ static int test__cases(struct test_suite *test __maybe_unused, int subtest __may
 		{ "not from another thread", "2abc *ab|cde", "|cde" },
 		{ "not between two callers", "abc *ab|cde axc", "|cde" },
 		{ "up to the frame in doubt", "abcd *abc|de axcd", "|cde" },
+		{ "within a long call", "axcd axcd abcd *ab|cde abcd axcd axcd", "abcde" },
+		{ "within the last call", "axcd axcd abcd *ab|cde", "abcde" },
+		{ "not where callers alternate", "abcd axcd abcd *ab|cde abcd axcd abcd", "|cde" },
 		{ "by the nearest phase",
 		  "axc abc abc abc abc abc abc *ab|cde abc abc abc abc abc axc", "abcde" },
 	};

@@ -309,13 +309,34 @@ static unsigned int join_site__poll(const struct join_site *site, const struct j
 	return nr;
 }
 
+/*
+ * A long call is far from every sighting, and its own start and end would be
+ * outvoted by the phases of the program around it. @ballots has those after the
+ * sample, nearest first, and from @before on those before it.
+ */
+static const struct join_run *long_call(const struct join_point *at, const struct ballot *ballots,
+					unsigned int before, unsigned int nr)
+{
+	const struct join_run *start = before < nr ? ballots[before].run : NULL;
+	unsigned int changes = 0;
+
+	if (!start || !join_run__is_same_call(start, at) ||
+	    (before && !same_caller(start, ballots[0].run)))
+		return NULL;
+
+	for (unsigned int i = 1; i < nr; i++)
+		changes += i != before && !same_caller(ballots[i - 1].run, ballots[i].run);
+
+	return changes <= (before ? 2 : 1) ? start : NULL;
+}
+
 /* Choose the caller of a frame. @known is its return address, or 0 if that is to be found. */
 static const struct join_run *join_point__elect(const struct join_point *at, u64 known)
 {
 	struct join_site *site = at->site;
 	struct ballot ballots[2 * VOTERS], *best = NULL;
 	float all = 0, agreeing = 0;
-	unsigned int nr;
+	unsigned int before, nr;
 	u32 next;
 
 	if (!site->nr)
@@ -329,9 +350,9 @@ static const struct join_run *join_point__elect(const struct join_point *at, u64
 	}
 
 	/* A run that spans the sample has sightings on both sides. */
-	nr = join_site__poll(site, at, next, 1, ballots);
+	before = join_site__poll(site, at, next, 1, ballots);
 	next += next < site->nr && site->runs[next].first <= at->time;
-	nr += join_site__poll(site, at, next - 1, -1, ballots + nr);
+	nr = before + join_site__poll(site, at, next - 1, -1, ballots + before);
 
 	for (unsigned int i = 0; i < nr; i++) {
 		if (known && ballots[i].run->return_address != known)
@@ -344,7 +365,10 @@ static const struct join_run *join_point__elect(const struct join_point *at, u64
 		if (same_caller(ballots[i].run, best->run))
 			agreeing += ballots[i].votes;
 	}
-	return best && agreeing >= MAJORITY * all ? best->run : NULL;
+	if (best && agreeing >= MAJORITY * all)
+		return best->run;
+
+	return known ? NULL : long_call(at, ballots, before, nr);
 }
 
 void join_point__complete(const struct join_point *point, struct unwind_stack *stack)
