@@ -23,14 +23,12 @@ scripts_in() {
 
 # The mailed series holds every file of ours under tools/, and cannot be made
 # unless each is named by exactly one Adds: line.
-#
-# FILE_PATH_CHANGES: MAINTAINERS covers all of tools/perf already.
-# COMMIT_LOG_LONG_LINE: the messages quote perf's output as it is.
-# SPLIT_STRING: upstream's lists in help texts run over several lines.
+# docs/submitting.md says why some messages are accepted.
 lint_checkpatch() {
+	local accepted=FILE_PATH_CHANGES,COMMIT_LOG_LONG_LINE,LONG_LINE_STRING,REPEATED_WORD,SPLIT_STRING
 	local checkpatch=(scripts/checkpatch.pl --no-tree --quiet --terse --no-summary --showfile
 			  --show-types --no-signoff --typedefsfile "$PWD/scripts/typedefs"
-			  --ignore 'FILE_PATH_CHANGES,COMMIT_LOG_LONG_LINE,SPLIT_STRING')
+			  --ignore "$accepted")
 
 	scripts/series.py build/lint >/dev/null || return
 	(

@@ -98,7 +98,7 @@ static int start(struct record_opts *opts, struct perf_data *data, bool cache_bu
 				   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	run.recorder = run.recorder_failed == MAP_FAILED || pipe2(fds, O_CLOEXEC) ? -1 : fork();
 	if (run.recorder < 0) {
-		pr_err("Cannot start perf record: %m\n");
+		pr_err("Cannot run perf record: %m\n");
 		return -errno;
 	}
 	run.fd = fds[!run.recorder];

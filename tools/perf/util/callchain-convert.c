@@ -527,7 +527,8 @@ void callchain_convert__catch_signals(void (*handler)(int))
 
 	for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
 		/* Under nohup, a hangup stays ignored. */
-		if (signals[i] != SIGHUP || sigaction(SIGHUP, NULL, &old) || old.sa_handler != SIG_IGN)
+		if (signals[i] != SIGHUP || sigaction(SIGHUP, NULL, &old) ||
+		    old.sa_handler != SIG_IGN)
 			sigaction(signals[i], &stop, NULL);
 	}
 }

@@ -60,9 +60,11 @@ void stitch__print_summary(const struct callchain_convert_stats *stats, const ch
 	}
 
 	fprintf(stderr, "Wrote %" PRIu64 " samples to %s: %s, from %s.\n", stats->samples,
-		strcmp(output, "-") ? output : "stdout", size_str(out, sizeof(out), stats->bytes_out),
+		strcmp(output, "-") ? output : "stdout",
+		size_str(out, sizeof(out), stats->bytes_out),
 		size_str(in, sizeof(in), stats->bytes_in));
 
 	if (stats->unwound && whole * scale < WHOLE_ENOUGH && strcmp(output, "-"))
-		fprintf(stderr, "'perf stitch stat -i %s' tells why the others end early.\n", output);
+		fprintf(stderr, "'perf stitch stat -i %s' tells why the others end early.\n",
+			output);
 }

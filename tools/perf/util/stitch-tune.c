@@ -58,7 +58,8 @@ int record_opts__tune_for_stitch(struct record_opts *opts)
 		ring = ring_allowance();
 		/* How often a period elapses is not known beforehand. */
 		if (opts->user_interval == ULLONG_MAX)
-			ring = min_t(u64, ring, roundup_pow_of_two(freq * DUMP_MAX * RING_MS / 1000 + 1));
+			ring = min_t(u64, ring,
+				     roundup_pow_of_two(freq * DUMP_MAX * RING_MS / 1000 + 1));
 		ring = min_t(u64, ring, RING_MAX_BYTES);
 		opts->mmap_pages = max(rounddown_pow_of_two(ring / page_size + 1),
 				       perf_event_mlock_kb_in_pages());

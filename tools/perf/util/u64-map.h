@@ -27,9 +27,19 @@ static inline size_t u64_map__capacity(const struct u64_map *map)
 	return map->bits ? (size_t)1 << map->bits : 0;
 }
 
-#define u64_map__for_each(map, slot)							\
-	for (slot = (map)->slots; slot && slot < (map)->slots + u64_map__capacity(map); slot++)	\
+/* The first used slot from @slot on, or NULL. */
+static inline struct u64_map_slot *u64_map__next(const struct u64_map *map,
+						 struct u64_map_slot *slot)
+{
+	for (; slot && slot < map->slots + u64_map__capacity(map); slot++) {
 		if (slot->value)
+			return slot;
+	}
+	return NULL;
+}
+
+#define u64_map__for_each(map, slot) \
+	for (slot = u64_map__next(map, (map)->slots); slot; slot = u64_map__next(map, slot + 1))
 
 /* The slot that has @key, or the free one that would get it. The map has slots. */
 static inline struct u64_map_slot *u64_map__slot(const struct u64_map *map, u64 key)

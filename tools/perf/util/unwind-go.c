@@ -37,7 +37,8 @@ bool map__go_switches_stacks(struct map *map, u64 ip)
 	/* Functions in assembly may have the suffix ".abi0". */
 	name = sym->name + strlen("runtime.");
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		if (!strncmp(name, names[i], strlen(names[i])) && strchr(".", name[strlen(names[i])]))
+		if (!strncmp(name, names[i], strlen(names[i])) &&
+		    strchr(".", name[strlen(names[i])]))
 			return true;
 	}
 	return false;

@@ -1,6 +1,6 @@
 #!/bin/bash
-# Look the kernel's return addresses up at the call
 # SPDX-License-Identifier: GPL-2.0
+# Look the kernel's return addresses up at the call
 
 # shellcheck source=lib/unwind.sh
 . "$(dirname "$0")"/lib/unwind.sh

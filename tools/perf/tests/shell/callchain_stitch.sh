@@ -1,6 +1,6 @@
 #!/bin/bash
-# Join cut stacks with --stitch
 # SPDX-License-Identifier: GPL-2.0
+# Join cut stacks with --stitch
 
 # shellcheck source=lib/unwind.sh
 . "$(dirname "$0")"/lib/unwind.sh

@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf inject --convert-callchain loses nothing
 # SPDX-License-Identifier: GPL-2.0
+# perf inject --convert-callchain loses nothing
 
 # shellcheck source=lib/unwind.sh
 . "$(dirname "$0")"/lib/unwind.sh

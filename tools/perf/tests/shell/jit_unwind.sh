@@ -1,6 +1,6 @@
 #!/bin/bash
-# Unwinding by the tables in a jitdump
 # SPDX-License-Identifier: GPL-2.0
+# Unwinding by the tables in a jitdump
 
 # shellcheck source=lib/toy_jit.sh
 . "$(dirname "$0")"/lib/toy_jit.sh

@@ -1,6 +1,6 @@
 #!/bin/bash
-# Record callchains without privileges
 # SPDX-License-Identifier: GPL-2.0
+# Record callchains without privileges
 
 # shellcheck source=lib/unwind.sh
 . "$(dirname "$0")"/lib/unwind.sh

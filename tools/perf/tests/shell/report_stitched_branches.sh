@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf report: a stitched file with branch stacks
 # SPDX-License-Identifier: GPL-2.0
+# perf report: a stitched file with branch stacks
 
 # shellcheck source=lib/made_stacks.sh
 . "$(dirname "$0")"/lib/made_stacks.sh

@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf stitch makes stacks whole
 # SPDX-License-Identifier: GPL-2.0
+# perf stitch makes stacks whole
 
 # shellcheck source=lib/unwind.sh
 . "$(dirname "$0")"/lib/unwind.sh

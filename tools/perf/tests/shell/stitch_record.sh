@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf stitch record
 # SPDX-License-Identifier: GPL-2.0
+# perf stitch record
 
 # shellcheck source=lib/unwind.sh
 . "$(dirname "$0")"/lib/unwind.sh

@@ -1,6 +1,6 @@
 #!/bin/bash
-# Unwind an arm64 recording on any host
 # SPDX-License-Identifier: GPL-2.0
+# Unwind an arm64 recording on any host
 
 # shellcheck source=lib/unwind.sh
 . "$(dirname "$0")"/lib/unwind.sh

@@ -1,6 +1,6 @@
 #!/bin/bash
-# Unwind by cached CFI rules
 # SPDX-License-Identifier: GPL-2.0
+# Unwind by cached CFI rules
 
 # shellcheck source=lib/unwind.sh
 . "$(dirname "$0")"/lib/unwind.sh

@@ -1,6 +1,6 @@
 #!/bin/bash
-# Keep the frames up to the end of a stack dump
 # SPDX-License-Identifier: GPL-2.0
+# Keep the frames up to the end of a stack dump
 
 # shellcheck source=lib/unwind.sh
 . "$(dirname "$0")"/lib/unwind.sh

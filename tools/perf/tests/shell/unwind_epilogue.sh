@@ -1,6 +1,6 @@
 #!/bin/bash
-# Unwind from an epilogue
 # SPDX-License-Identifier: GPL-2.0
+# Unwind from an epilogue
 
 # shellcheck source=lib/unwind.sh
 . "$(dirname "$0")"/lib/unwind.sh

@@ -1,6 +1,6 @@
 #!/bin/bash
-# Unwind through generated code
 # SPDX-License-Identifier: GPL-2.0
+# Unwind through generated code
 
 # shellcheck source=lib/unwind.sh
 . "$(dirname "$0")"/lib/unwind.sh

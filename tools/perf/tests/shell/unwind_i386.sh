@@ -1,6 +1,6 @@
 #!/bin/bash
-# Unwind an i386 program on x86-64
 # SPDX-License-Identifier: GPL-2.0
+# Unwind an i386 program on x86-64
 
 # shellcheck source=lib/unwind.sh
 . "$(dirname "$0")"/lib/unwind.sh

@@ -1,6 +1,6 @@
 #!/bin/bash
-# Unwind whatever the layout of the segments
 # SPDX-License-Identifier: GPL-2.0
+# Unwind whatever the layout of the segments
 
 # shellcheck source=lib/unwind.sh
 . "$(dirname "$0")"/lib/unwind.sh

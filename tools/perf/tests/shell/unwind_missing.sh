@@ -1,6 +1,6 @@
 #!/bin/bash
-# Keep the IP when a binary is missing
 # SPDX-License-Identifier: GPL-2.0
+# Keep the IP when a binary is missing
 
 # shellcheck source=lib/unwind.sh
 . "$(dirname "$0")"/lib/unwind.sh

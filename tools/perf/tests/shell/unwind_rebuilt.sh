@@ -1,6 +1,6 @@
 #!/bin/bash
-# Unwind with the binary that was recorded
 # SPDX-License-Identifier: GPL-2.0
+# Unwind with the binary that was recorded
 
 # shellcheck source=lib/unwind.sh
 . "$(dirname "$0")"/lib/unwind.sh

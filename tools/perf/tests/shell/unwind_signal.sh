@@ -1,6 +1,6 @@
 #!/bin/bash
-# Unwind through signal handlers
 # SPDX-License-Identifier: GPL-2.0
+# Unwind through signal handlers
 
 # shellcheck source=lib/unwind.sh
 . "$(dirname "$0")"/lib/unwind.sh

@@ -1,6 +1,6 @@
 #!/bin/bash
-# Unwind after the code at an address has changed
 # SPDX-License-Identifier: GPL-2.0
+# Unwind after the code at an address has changed
 
 # shellcheck source=lib/unwind.sh
 . "$(dirname "$0")"/lib/unwind.sh
