@@ -123,8 +123,12 @@ static void choice__try(struct choice *choice, const struct cfi_state *regs, u64
 	}
 }
 
-/* The registers are those that the instruction at @ip left. */
-static void choice__try_retired(struct choice *choice, const struct cfi_state *regs, u64 ip)
+/*
+ * The registers are those that the instruction at @ip left. Unless that is @known,
+ * a call must prove it by its return address, which a later call may overwrite.
+ */
+static void choice__try_retired(struct choice *choice, const struct cfi_state *regs, u64 ip,
+				bool known)
 {
 	const struct code *code = choice->code;
 	const struct unwind_arch *arch = code->arch;
@@ -135,8 +139,9 @@ static void choice__try_retired(struct choice *choice, const struct cfi_state *r
 		struct cfi_state before = *regs;
 
 		before.regs[arch->sp] += arch->word;
-		if (unwind_dump__read(&regs->dump, regs->regs[arch->sp], arch->word, &top) &&
-		    top == next)
+		if (known ||
+		    (unwind_dump__read(&regs->dump, regs->regs[arch->sp], arch->word, &top) &&
+		     top == next))
 			choice__try(choice, &before, ip, SKID_AT_EVENT);
 	} else if (insn.op == CODE_PLAIN) {
 		struct cfi_lookup at = code__lookup(code, ip);
@@ -315,11 +320,15 @@ static bool scan__run(const struct scan *scan, const struct code *code, struct c
 		skid_fit__by_code(&fit, code, scan->ip, &late);
 
 		distance = min(fit.distance, UNEXPLAINED + skid_late__depth(&late, code, 0));
+		/* Stale frames often lead to a word that has been cleared since. */
+		if (stack.stop == CALLCHAIN_STOP_ROOT && !has_true_root(&stack, code))
+			distance += 2 * CODE_HORIZON;
 		if (scan->rival && (distance >= NEAR || (scan->rival_is_sure && !fit.found)))
 			continue;
 		if (distance < shortest) {
 			shortest = distance;
 			*best = fit;
+			best->found &= fit.distance < UNEXPLAINED;
 			*state = caller;
 		}
 		/* What lies further up is a caller of this frame, or else stale. */
@@ -351,17 +360,22 @@ static void skid_model__learn(struct skid_model *model, const struct code *code,
 	      code__cfa(code, ip, regs) == code__cfa(code, ip + insn.len, regs))))
 		return;
 
-	choice__try_retired(&choice, regs, ip);
-	if (choice.grade >= GRADE_LIKELY)
+	choice__try_retired(&choice, regs, ip, /*known=*/false);
+	if (choice.grade >= GRADE_LIKELY) {
 		model->at_event++;
-	else if (choice.grade != GRADE_UNSURE)
-		model->later++;
+		return;
+	}
+
+	/* If only the return address is amiss, a long skid explains that as well. */
+	if (insn.op == CODE_CALL)
+		choice__try_retired(&choice, regs, ip, /*known=*/true);
+	model->later += choice.grade < GRADE_UNSURE;
 }
 
 /* Even registers from the event can fail, as the stack itself is always read later. */
 static bool skid_model__at_event(const struct skid_model *model)
 {
-	return model->at_event >= VOTES_MIN && model->at_event > 3 * model->later;
+	return model->at_event >= VOTES_MIN && model->at_event > 2 * model->later;
 }
 
 static bool skid_model__later(const struct skid_model *model)
@@ -382,7 +396,8 @@ enum skid_start skid_sample__find_start(const struct skid_sample *sample, const 
 					struct skid_fit *fit)
 {
 	struct choice choice = { code, GRADE_BAD, GRADE_SURE, SKID_NOWHERE, *state };
-	bool returned = sample->retired && code__insn(code, sample->ip).op == CODE_RET;
+	enum code_op op = code__insn(code, sample->ip).op;
+	bool returned = sample->retired && op == CODE_RET;
 	struct scan scan = { .ip = sample->ip };
 	bool at_event, later;
 	u64 pc;
@@ -402,12 +417,12 @@ enum skid_start skid_sample__find_start(const struct skid_sample *sample, const 
 	if (sample->late_ip && at_event && returned)
 		choice__try(&choice, state, sample->late_ip, SKID_AT_INTERRUPT);
 	if (sample->retired)
-		choice__try_retired(&choice, state, sample->ip);
+		choice__try_retired(&choice, state, sample->ip, at_event);
 	if (!returned || (!at_event && choice.grade < GRADE_LIKELY))
 		choice__try(&choice, state, sample->ip, SKID_AT_EVENT);
 
 	if (at_event && choice.grade >= GRADE_LIKELY && choice.start == SKID_AT_EVENT)
-		skid_regs__learn(code, &choice.state);
+		skid_regs__learn(code, &choice.state, op == CODE_CALL);
 
 	pc = choice.state.regs[code->arch->pc];
 	scan.just_returned = returned && at_event;

@@ -492,7 +492,7 @@ static bool skid_fit__undo(struct skid_fit *fit, const struct code *code,
 
 bool skid_fit__by_branches(struct skid_fit *fit, const struct code *code, u64 ip,
 			   const struct skid_late *late, const struct branch_entry *branches,
-				   u64 nr)
+			   u64 nr)
 {
 	struct skid_fit now = { .found = true, .drop = 1 };
 	u64 end = late->frames[0].ip;

@@ -69,7 +69,7 @@ void skid_fit__by_code(struct skid_fit *fit, const struct code *code, u64 ip,
  */
 bool skid_fit__by_branches(struct skid_fit *fit, const struct code *code, u64 ip,
 			   const struct skid_late *late, const struct branch_entry *branches,
-				   u64 nr);
+			   u64 nr);
 
 /* The distance from the entry of the function of @late's frame @i to where that frame is. */
 unsigned int skid_late__depth(const struct skid_late *late, const struct code *code,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "skid-regs.h"
 
+#include <stdint.h>
 #include <linux/hash.h>
 
 #include "cfi-rule.h"
@@ -8,11 +9,13 @@
 #include "maps.h"
 
 #define RECENT_BITS	12
+/* x86-64 numbers its general registers below this. */
+#define NR_REGS		16
 
-/* The registers that were the caller's own at one call: in all its samples, and in any. */
+/* Of the @nr samples of one call, in how many each register still had the outer caller's value. */
 struct call_regs {
 	u64 code_id, ra;
-	u32 always, ever;
+	u8 nr, unchanged[NR_REGS];
 };
 
 static struct call_regs *call_regs__slot(const struct code *code, u64 ra)
@@ -52,25 +55,33 @@ static bool find_unchanged(const struct code *code, u64 ra, const struct cfi_sta
 	return true;
 }
 
-void skid_regs__learn(const struct code *code, const struct cfi_state *state)
+static void learn_call(const struct code *code, u64 ra, const struct cfi_state *state)
 {
-	struct cfi_state caller = *state;
-	struct call_regs *call;
+	struct call_regs *call = call_regs__slot(code, ra);
 	u32 mask;
-	u64 ra;
 
-	if (!step(code, state->regs[code->arch->pc], &caller))
+	if (!find_unchanged(code, ra, state, &mask))
 		return;
 
-	ra = caller.regs[code->arch->pc];
-	if (!find_unchanged(code, ra, &caller, &mask))
-		return;
-
-	call = call_regs__slot(code, ra);
 	if (!call_regs__is(call, code, ra))
-		*call = (struct call_regs){ maps__code_id(code->maps), ra, mask, mask };
-	call->always &= mask;
-	call->ever |= mask;
+		*call = (struct call_regs){ .code_id = maps__code_id(code->maps), .ra = ra };
+	if (call->nr == UINT8_MAX)
+		return;
+
+	call->nr++;
+	for (unsigned int reg = 0; reg < NR_REGS; reg++)
+		call->unchanged[reg] += mask >> reg & 1;
+}
+
+void skid_regs__learn(const struct code *code, const struct cfi_state *state, bool at_call)
+{
+	u64 ip = state->regs[code->arch->pc];
+	struct cfi_state caller = *state;
+
+	if (at_call)
+		learn_call(code, ip + code__insn(code, ip).len, state);
+	if (step(code, ip, &caller))
+		learn_call(code, caller.regs[code->arch->pc], &caller);
 }
 
 bool skid_regs__rule_out(const struct code *code, u64 ra, const struct cfi_state *state)
@@ -78,6 +89,16 @@ bool skid_regs__rule_out(const struct code *code, u64 ra, const struct cfi_state
 	const struct call_regs *call = call_regs__slot(code, ra);
 	u32 mask;
 
-	return call_regs__is(call, code, ra) && find_unchanged(code, ra, state, &mask) &&
-	       ((call->always & ~mask) || (mask & ~call->ever));
+	if (!call_regs__is(call, code, ra) || !find_unchanged(code, ra, state, &mask))
+		return false;
+
+	/* A few samples are of an earlier call, whose return address this one overwrote. */
+	for (unsigned int reg = 0; reg < NR_REGS; reg++) {
+		unsigned int alike = mask >> reg & 1 ? call->unchanged[reg] :
+						       call->nr - call->unchanged[reg];
+
+		if (3 * alike <= call->nr)
+			return true;
+	}
+	return false;
 }

@@ -14,13 +14,13 @@ struct code;
  * A function often calls another from several places, with the same frame. But
  * it takes the registers that it has saved into use one by one, so the set of
  * those that still have its caller's values tends to differ between the calls.
- * Samples in the callee show that set for each call.
+ * Samples at the call and in the callee show that set for each call.
  */
 
-/* Learn from a frame whose registers are @state, at the IP that @state has. */
-void skid_regs__learn(const struct code *code, const struct cfi_state *state);
+/* Learn from a frame whose registers are @state. @at_call says that it has just made a call. */
+void skid_regs__learn(const struct code *code, const struct cfi_state *state, bool at_call);
 
-/* Are @state, the registers just after a return, unlike all that were seen for @ra? */
+/* Are @state, the registers just after a return, unlike most that were seen for @ra? */
 bool skid_regs__rule_out(const struct code *code, u64 ra, const struct cfi_state *state);
 
 #endif /* __PERF_SKID_REGS_H */

@@ -76,6 +76,13 @@ check "a chain through code without frame pointers" score junk 0 0 100
 if cc -O2 -static calls.c -o static -lm 2> /dev/null; then
 	simulate static "${short_run[@]}" --dwarf 8192 "${adaptive[@]}" ./static
 	check "a static program" score static 97 99.5 0.5
+
+	# Real interrupts come so late that other calls have overwritten return addresses.
+	simulate long --steps 100000 --period 20 --dwarf 8192 --precise adaptive --retire \
+		--skid 300 ./static
+	rooted=$(run_perf script -i long.data -F ip,sym |
+		awk -v RS= '{ n++; whole += / _start$/ } END { print int(100 * whole / n) }')
+	check "a long skid: ${rooted}% of stacks reach _start" test "${rooted}" -ge 98
 fi
 
 # One of the handlers runs on another stack, where any dump ends.
