@@ -18,6 +18,7 @@
 #include <linux/kernel.h>
 #include <linux/zalloc.h>
 
+#include "huge-alloc.h"
 #include "u64-map.h"
 
 /* The sightings on either side that have a vote. */
@@ -27,8 +28,8 @@
 /* The share of the votes that a caller needs. */
 #define MAJORITY	0.8f
 
-/* What the map and malloc() add to a site. */
-#define SITE_OVERHEAD	56
+/* What the map adds to a site. */
+#define SITE_OVERHEAD	40
 
 /* Sightings of a site, in a row, that differ only in time. */
 struct join_run {
@@ -56,25 +57,30 @@ struct join_site {
 
 struct callchain_join {
 	struct u64_map sites;
+	/* Room for CALLCHAIN_JOIN_MAX_BYTES of sites, of which sites.nr are in use. */
+	struct join_site *pool;
 	size_t bytes;
 	u32 time;
 };
 
 struct callchain_join *callchain_join__new(void)
 {
-	return zalloc(sizeof(struct callchain_join));
+	struct callchain_join *join = zalloc(sizeof(*join));
+
+	if (!join)
+		return NULL;
+
+	join->pool = huge_alloc(CALLCHAIN_JOIN_MAX_BYTES);
+	if (!join->pool)
+		zfree(&join);
+	return join;
 }
 
 static void callchain_join__clear(struct callchain_join *join)
 {
-	struct u64_map_slot *slot;
-
-	u64_map__for_each(&join->sites, slot) {
-		struct join_site *site = slot->value;
-
+	for (struct join_site *site = join->pool; site < join->pool + join->sites.nr; site++) {
 		if (site->runs != &site->first_run)
 			free(site->runs);
-		free(site);
 	}
 	u64_map__exit(&join->sites);
 	join->bytes = 0;
@@ -82,8 +88,11 @@ static void callchain_join__clear(struct callchain_join *join)
 
 void callchain_join__delete(struct callchain_join *join)
 {
-	if (join)
-		callchain_join__clear(join);
+	if (!join)
+		return;
+
+	callchain_join__clear(join);
+	free(join->pool);
 	free(join);
 }
 
@@ -110,11 +119,7 @@ static int join_site__resize(struct join_site *site, struct callchain_join *join
 
 void callchain_join__trim(struct callchain_join *join)
 {
-	struct u64_map_slot *slot;
-
-	u64_map__for_each(&join->sites, slot) {
-		struct join_site *site = slot->value;
-
+	for (struct join_site *site = join->pool; site < join->pool + join->sites.nr; site++) {
 		if (site->nr <= VOTERS)
 			continue;
 
@@ -147,11 +152,10 @@ static struct join_site *callchain_join__site(struct callchain_join *join, u64 t
 	if (site)
 		return site;
 
-	site = malloc(sizeof(*site));
-	if (!site || u64_map__set(&join->sites, key, site)) {
-		free(site);
+	site = &join->pool[join->sites.nr];
+	if (join->sites.nr == CALLCHAIN_JOIN_MAX_BYTES / sizeof(*site) ||
+	    u64_map__set(&join->sites, key, site))
 		return NULL;
-	}
 
 	*site = (struct join_site){
 		.key = key,

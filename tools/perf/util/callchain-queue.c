@@ -10,6 +10,7 @@
 #include "callchain-origin.h"
 #include "callchain-read.h"
 #include "event.h"
+#include "huge-alloc.h"
 
 /* What precedes a cut sample in the queue, in the guise of a record. */
 struct cut {
@@ -24,7 +25,6 @@ struct callchain_queue {
 	struct callchain_join *join;
 	const struct callchain_queue_ops *ops;
 	void *arg;
-	/* Pages that are never touched cost nothing. */
 	char *records;
 	size_t len;
 	u64 ips[PERF_SAMPLE_MAX_SIZE / sizeof(u64)];
@@ -42,7 +42,8 @@ struct callchain_queue *callchain_queue__new(struct callchain_join *join,
 	queue->ops = ops;
 	queue->arg = arg;
 	queue->records =
-		malloc(CALLCHAIN_QUEUE_MAX_BYTES + sizeof(struct cut) + PERF_SAMPLE_MAX_SIZE);
+		huge_alloc(CALLCHAIN_QUEUE_MAX_BYTES + sizeof(struct cut) +
+				    PERF_SAMPLE_MAX_SIZE);
 	if (!queue->records)
 		zfree(&queue);
 	return queue;

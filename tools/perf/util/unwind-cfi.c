@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <linux/hash.h>
-#include <linux/kernel.h>
 
 #include "cfi-rule.h"
 #include "dso-cfi.h"
@@ -15,7 +14,6 @@
 
 /* A CFA further up than this has left the stack. */
 #define STACK_SPAN_MAX	(256 * 1024 * 1024)
-#define PREFETCH_BYTES	2048
 
 bool cfi_state__init(struct cfi_state *state, struct thread *thread, struct perf_sample *sample)
 {
@@ -165,10 +163,6 @@ int cfi__get_stack(struct unwind_stack *stack, struct thread *thread, struct per
 		return 0;
 	if (!unwind_stack__push(stack, top.regs[top.arch->pc], CALLCHAIN_ORIGIN_IP, true))
 		return 1;
-
-	/* Each step waits for the one before, so the dump's lines would be fetched one by one. */
-	for (u64 i = 0; i < min_t(u64, top.dump.size, PREFETCH_BYTES); i += 64)
-		__builtin_prefetch((const char *)top.dump.data + i);
 
 	state = top;
 	last_fp = cfi__unwind(stack, thread__maps(thread), &state);
