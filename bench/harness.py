@@ -38,19 +38,22 @@ def output(*command: str) -> str:
                           encoding="utf-8", errors="replace").stdout
 
 
-def cost(*command: str) -> Cost:
-    """Return a command's wall time and peak resident memory, with its output discarded."""
+def seconds(*command: str) -> float:
     start = time.perf_counter()
-    with subprocess.Popen(command, cwd=WORK, env=ENV, stdout=subprocess.DEVNULL,
-                          stderr=subprocess.DEVNULL) as child:
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
-    return Cost(time.perf_counter() - start, usage.ru_maxrss / 1024)
+    subprocess.run(command, cwd=WORK, env=ENV, check=True, stdout=subprocess.DEVNULL,
+                   stderr=subprocess.DEVNULL)
+    return time.perf_counter() - start
 
 
 def best_time(*command: str) -> float:
-    return min(cost(*command).seconds for _ in range(3))
+    return min(seconds(*command) for _ in range(3))
+
+
+def cost(*command: str) -> Cost:
+    """Return a command's wall time and peak resident memory, with its output discarded."""
+    # A child of this process would start out with its peak.
+    took = seconds("time", "-f", "%M", "-o", "peak.txt", *command)
+    return Cost(took, int((WORK / "peak.txt").read_text("utf-8")) / 1024)
 
 
 def workload(name: str) -> list[str]:
