@@ -32,6 +32,10 @@ install_groups() {
 	while read -r group packages; do
 		[[ " $* " == *" ${group%:} "* ]] || continue
 		for package in $packages; do
+			if [[ $package == gcc-N-* ]]; then
+				command -v gcc >/dev/null || continue
+				package=${package/N/$(gcc -dumpversion)}
+			fi
 			[ "$(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||
 				missing+=("$package")
 		done
