@@ -36,8 +36,9 @@ SANITIZED_FEATURES = $(CORE_FEATURES) NO_LIBPYTHON=1 DEBUG=1 WERROR=0 CC=clang \
 		     CXX=clang++ EXTRA_CFLAGS='-gline-tables-only $(SANITIZERS)'
 
 # perf looks for its helpers beside itself. The vdso of 32-bit processes takes a 32-bit helper.
+GCC_LIB = $(dir $(shell gcc -print-libgcc-file-name))
 PROGRAMS = perf perf-archive \
-	   $(and $(call exists,/usr/lib32/crt1.o),$(call exists,/usr/lib/gcc/*/*/32/libgcc.a),perf-read-vdso32)
+	   $(and $(call exists,/usr/lib32/crt1.o),$(call exists,$(GCC_LIB)32/libgcc.a),perf-read-vdso32)
 
 .NOTPARALLEL:
 .PHONY: all base libraries tree stock patches demo bench check lint series check-series \
@@ -66,7 +67,8 @@ patches: base
 
 # The set-up comes first, so that the build sees what it installs.
 setup-%:
-	@scripts/setup.sh build $*
+	@scripts/setup.sh build
+	@scripts/setup.sh $*
 
 demo: setup-demo all
 	@scripts/demo.sh
