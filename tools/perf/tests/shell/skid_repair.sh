@@ -72,8 +72,10 @@ check "frame pointers: callers are ${callers}" test "${callers}" = true
 simulate junk "${short_run[@]}" --fp "${pebs[@]}" ./calls
 check "a chain through code without frame pointers" score junk 0 0 100
 
-# A static program's PLT has no unwind rules.
-if cc -O2 -static calls.c -o static -lm 2> /dev/null; then
+# A static program's PLT has no unwind rules. A newer libgcc would spend the whole run
+# registering the program's tables, from start-up code that has none either.
+unregistered=-Wl,--wrap=__register_frame_info,--wrap=__deregister_frame_info
+if cc -O2 -static "${unregistered}" calls.c -o static -lm 2> /dev/null; then
 	simulate static "${short_run[@]}" --dwarf 8192 "${adaptive[@]}" ./static
 	check "a static program" score static 97 99.5 0.5
 
