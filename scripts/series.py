@@ -6,7 +6,6 @@ usage: series.py DIRECTORY
 """
 import getpass
 import re
-import shutil
 import socket
 import subprocess
 import sys
@@ -82,7 +81,8 @@ def figures() -> str:
 def write(directory: Path) -> None:
     identity = author()
     last = commit_series(identity)
-    shutil.rmtree(directory, ignore_errors=True)
+    for old in directory.glob("[0-9][0-9][0-9][0-9]-*.patch"):
+        old.unlink()
     cover, *patches = map(Path, git(
         "format-patch", "--cover-letter", "--numbered", "--no-signature", "--no-base",
         "--suffix=.patch", "-o", str(directory), f"base..{last}", cwd=TREE,

@@ -2,11 +2,13 @@
 #include "salvage.h"
 
 #include <byteswap.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 #include <internal/lib.h>
 #include <linux/bitmap.h>
 #include <linux/sizes.h>
+#include <linux/string.h>
 
 #include "data.h"
 #include "debug.h"
@@ -140,4 +142,20 @@ void salvage__warn_tail(const char *path, u64 offset)
 {
 	pr_warning("WARNING: %s has an incomplete record or stray bytes at offset %#llx. Reading stops there.\n",
 		   path && strcmp(path, "-") ? path : "Standard input", (unsigned long long)offset);
+}
+
+int salvage__check_pipe_tail(struct perf_data *data)
+{
+	char buf[SZ_1K];
+	u64 skipped = 0;
+
+	/* A crash can leave any number of zeroes. */
+	while (skipped <= SZ_64K && perf_data__read(data, buf, sizeof(buf)) > 0)
+		skipped += memchr_inv(buf, 0, sizeof(buf)) ? sizeof(buf) : 0;
+
+	if (skipped <= SZ_64K)
+		return 0;
+
+	pr_err("More than 64 KB follow, so the recording is damaged rather than cut short.\n");
+	return -EINVAL;
 }

@@ -11,6 +11,7 @@
  * the damage is good, so readers take it and warn.
  */
 
+struct perf_data;
 struct perf_event_header;
 struct perf_file_header;
 struct perf_session;
@@ -47,5 +48,8 @@ bool salvage__is_whole_record(const void *bytes, u64 left, bool needs_swap);
  * @offset: where its last complete record ends.
  */
 void salvage__warn_tail(const char *path, u64 offset);
+
+/* Read on after a bad record in a pipe. Fails if too much follows for stray bytes. */
+int salvage__check_pipe_tail(struct perf_data *data);
 
 #endif /* __PERF_SALVAGE_H */

@@ -70,6 +70,21 @@ for file in file.data pipe.data; do
 	damage_after_data $file
 done
 
+# In the middle of a pipe: a record of an unknown type, and then one without a size.
+middle=$(perf_file ends pipe.data | sed -n 20p)
+{
+	head -c "$middle" pipe.data
+	printf '\0\0\1\0\0\0\10\0'
+	tail -c +$((middle + 1)) pipe.data
+} >cut.data
+[ "$(count_samples cut.data)" = "$(count_samples pipe.data)" ] || fail "unknown record"
+{
+	head -c "$middle" pipe.data
+	printf '\11\0\0\0\0\0\0\0'
+	seq 20000
+} >cut.data
+! perf script -i cut.data >out 2>err || fail "damage in the middle of a pipe is no error"
+
 read -r start _ < <(perf_file data file.data)
 head -c "$start" file.data >cut.data
 expect cut.data 0 "cut before any record"
@@ -82,6 +97,8 @@ if perf check -q feature zstd; then
 	head -c $((end - 20)) zstd.data >cut.data
 	found=$(count_samples cut.data)
 	[ "$found" -gt $(($(count_samples zstd.data) / 2)) ] || fail "-z cut in its data: $found"
+	perf inject -i cut.data -o injected.data 2>err
+	[ "$(count_samples injected.data)" = "$found" ] || fail "-z cut, then injected"
 fi
 
 record -e cpu-clock:u --threads -o threads.data -- "${workload[@]}"
