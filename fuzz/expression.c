@@ -5,7 +5,7 @@
 #include <elf.h>
 #include <errno.h>
 
-#include "cfi-expr.h"
+#include "unwind-cfi/expr.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {

@@ -5,11 +5,11 @@
 #include <elf.h>
 #include <libelf.h>
 
-#include "cfi-jit.h"
-#include "cfi-rule.h"
-#include "jitdump-read.h"
+#include "jit/jitdump-read.h"
+#include "jit/perf-map.h"
 #include "jitdump.h"
-#include "perf-map.h"
+#include "unwind-cfi/rule.h"
+#include "unwind-cfi/source-jitdump.h"
 
 struct walk {
 	const struct perf_map *map;

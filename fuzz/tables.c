@@ -5,11 +5,11 @@
 #include <libelf.h>
 #include <sys/mman.h>
 
-#include "cfi-rule.h"
-#include "dso-cfi.h"
-#include "dso-image.h"
+#include "code/call-site.h"
 #include "dso.h"
-#include "unwind-call.h"
+#include "dso-image.h"
+#include "unwind-cfi/dso-cfi.h"
+#include "unwind-cfi/rule.h"
 
 static char path[32];
 static int fd;

@@ -16,6 +16,7 @@ from pathlib import Path
 from patches import ROOT, TREE, git, own_files
 
 ADDS = re.compile(r"(?m)^Adds: *(\S+) *\n")
+OBJECT = re.compile(r"\+= (\S+)\.o$")
 
 
 def author() -> dict[str, str]:
@@ -40,18 +41,33 @@ def verify_adds(messages: list[str]) -> None:
         sys.exit("\n".join(sorted(faults)))
 
 
+def build_file_so_far(name: str, added: set[str]) -> str:
+    """Return a folder's Build, less the objects whose source a later patch adds."""
+    def is_due(line: str) -> bool:
+        match = OBJECT.search(line)
+        return not match or str(Path(name).with_name(f"{match[1]}.c")) in added
+
+    return "".join(filter(is_due, (ROOT / name).read_text("utf-8").splitlines(keepends=True)))
+
+
 def commit_series(identity: dict[str, str]) -> str:
     """Commit each patch of the work tree with the files that it adds, and return the last."""
     patches = git("rev-list", "--reverse", "base..").split()
     messages = [git("log", "-1", "--format=%B", patch) for patch in patches]
     verify_adds(messages)
     commit, entries = "base", ""
+    added: set[str] = set()
     with tempfile.TemporaryDirectory() as scratch:
         index = f"{scratch}/index"
         for patch, message in zip(patches, messages):
             for name in ADDS.findall(message):
                 mode = "100755" if (ROOT / name).stat().st_mode & 0o100 else "100644"
                 entries += f"{mode} {git('hash-object', '-w', str(ROOT / name)).strip()}\t{name}\n"
+                added.add(name)
+            # Of several entries for a path, the last one counts.
+            for name in [name for name in added if name.endswith("/Build")]:
+                blob = git("hash-object", "-w", "--stdin", text=build_file_so_far(name, added))
+                entries += f"100644 {blob.strip()}\t{name}\n"
             git("read-tree", patch, GIT_INDEX_FILE=index)
             git("update-index", "--index-info", text=entries, GIT_INDEX_FILE=index)
             tree = git("write-tree", GIT_INDEX_FILE=index).strip()

@@ -10,14 +10,14 @@
 #include <subcmd/parse-options.h>
 
 #include "builtin.h"
-#include "util/callchain-convert.h"
 #include "util/data.h"
 #include "util/debug.h"
-#include "util/stitch-fold.h"
-#include "util/stitch-stat.h"
-#include "util/stitch-summary.h"
+#include "util/skid/repair.h"
+#include "util/stitch/cmd-fold.h"
+#include "util/stitch/cmd-stat.h"
+#include "util/stitch/convert.h"
+#include "util/stitch/summary.h"
 #include "util/symbol.h"
-#include "util/unwind-skid.h"
 #include "util/unwind.h"
 
 static const struct {

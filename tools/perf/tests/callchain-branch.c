@@ -8,7 +8,7 @@
 
 #include "tests.h"
 #include "util/branch.h"
-#include "util/callchain-branch.h"
+#include "util/branch-history/merge.h"
 #include "util/debug.h"
 #include "util/unwind-stack.h"
 

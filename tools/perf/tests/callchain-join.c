@@ -3,8 +3,8 @@
 #include <string.h>
 #include <linux/kernel.h>
 
-#include "callchain-join.h"
 #include "debug.h"
+#include "stitch/join.h"
 #include "tests.h"
 
 /*

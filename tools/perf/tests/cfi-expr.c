@@ -10,7 +10,7 @@
 #include <errno.h>
 #include <linux/kernel.h>
 
-#include "cfi-expr.h"
+#include "unwind-cfi/expr.h"
 
 #define SP	0x7000
 #define CFA	0x7100

@@ -6,7 +6,7 @@
 #include <linux/kernel.h>
 
 #include "debug.h"
-#include "perf-map.h"
+#include "jit/perf-map.h"
 #include "tests.h"
 
 #define CLEAN "1000 20 f\n1020 10 JS:*g h.js:1\n"

@@ -20,7 +20,7 @@
 #include "sample.h"
 #include "symbol.h"
 #include "thread.h"
-#include "unwind-arch.h"
+#include "unwind-cfi/arch.h"
 #include "unwind-stack.h"
 
 /* Start-up code keeps no frame pointer, so up to this many entries follow a root. */

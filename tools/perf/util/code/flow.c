@@ -1,0 +1,241 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Where x86 code can go from an address within a few hundred instructions. */
+#include "code/flow.h"
+
+#include <linux/hash.h>
+#include <linux/kernel.h>
+
+#include "dso-image.h"
+#include "intel-pt-decoder/intel-pt-insn-decoder.h"
+#include "map.h"
+#include "maps.h"
+#include "unwind-cfi/rule.h"
+
+#define RECENT_BITS	15
+#define BLOCKS_MAX	96
+/* Functions are aligned to at most this, with padding between them. */
+#define ALIGN_MAX	64
+/* The last entry of an unwind table is taken to be no longer than this. */
+#define LAST_FUNC_MAX	4096
+
+static enum code_op plain_op(const u8 *bytes, unsigned int len)
+{
+	/* The prefixes that lengthen a nop */
+	for (; len > 1 && (*bytes == 0x66 || *bytes == 0x2e); len--)
+		bytes++;
+
+	if (bytes[0] == 0x90 || (len > 1 && bytes[0] == 0x0f && bytes[1] == 0x1f))
+		return CODE_PADDING;
+	/* int3, hlt and ud2 */
+	if (bytes[0] == 0xcc || bytes[0] == 0xf4 ||
+	    (len > 1 && bytes[0] == 0x0f && bytes[1] == 0x0b))
+		return CODE_TRAP;
+	return CODE_PLAIN;
+}
+
+static enum code_op op_of(const struct intel_pt_insn *insn)
+{
+	if (insn->op == INTEL_PT_OP_CALL)
+		return CODE_CALL;
+	if (insn->op == INTEL_PT_OP_RET)
+		return CODE_RET;
+	if (insn->op == INTEL_PT_OP_JMP)
+		return CODE_JUMP;
+	if (insn->branch == INTEL_PT_BR_CONDITIONAL)
+		return CODE_COND;
+	return plain_op(insn->buf, insn->length);
+}
+
+struct code_insn code__decode(const struct code *code, u64 ip)
+{
+	struct map *map = maps__find(code->maps, ip);
+	struct code_insn found = { .op = CODE_UNREADABLE };
+	size_t len = INTEL_PT_INSN_BUF_SZ;
+	const struct dso_image *image;
+	struct intel_pt_insn insn;
+	const u8 *bytes = NULL;
+	u64 bias;
+
+	image = map ? map__image(map, ip, &bias) : NULL;
+	map__put(map);
+
+	/* The segment may end sooner than the longest instruction would. */
+	while (image && len && !(bytes = dso_image__at(image, ip - bias, len)))
+		len--;
+	if (!bytes || intel_pt_get_insn(bytes, len, code->arch->word == 8, &insn))
+		return found;
+
+	found.op = op_of(&insn);
+	found.len = insn.length;
+	if (insn.branch == INTEL_PT_BR_CONDITIONAL || insn.branch == INTEL_PT_BR_UNCONDITIONAL)
+		found.target = (ip + insn.length + insn.rel) & code->arch->address_mask;
+	return found;
+}
+
+struct code_insn code__insn(const struct code *code, u64 ip)
+{
+	static struct recent {
+		u64 code_id, ip;
+		struct code_insn insn;
+	} recent[1 << RECENT_BITS];
+	u64 code_id = maps__code_id(code->maps);
+	struct recent *slot = &recent[hash_64(ip + code_id, RECENT_BITS)];
+
+	if (slot->ip != ip || slot->code_id != code_id || slot->insn.op == CODE_UNREADABLE)
+		*slot = (struct recent){ code_id, ip, code__decode(code, ip) };
+	return slot->insn;
+}
+
+u64 cfi_lookup__func_end(const struct cfi_lookup *at)
+{
+	return at->func ? at->func + (at->rule->func_size ?: LAST_FUNC_MAX) : ~0ULL;
+}
+
+bool code__is_frameless(const struct code *code, u64 ip)
+{
+	const struct cfi_rule *rule = code__lookup(code, ip).rule;
+
+	return !rule || rule->full ||
+	       (rule->cfa_reg == code->arch->sp && rule->cfa_offset == code->arch->word);
+}
+
+/* Dijkstra's search, over the runs of instructions that jumps lead to. */
+struct walk {
+	const struct code *code;
+	code_goal_t goal;
+	const void *arg;
+	struct code_path path;
+	/* The first @nr_done of the @nr blocks have been walked. */
+	unsigned int nr, nr_done;
+	struct block {
+		u64 ip;
+		unsigned int distance;
+	} blocks[BLOCKS_MAX];
+};
+
+static void walk__add(struct walk *walk, u64 ip, unsigned int distance)
+{
+	for (unsigned int i = 0; i < walk->nr; i++) {
+		if (walk->blocks[i].ip == ip) {
+			walk->blocks[i].distance = min(walk->blocks[i].distance, distance);
+			return;
+		}
+	}
+	if (walk->nr < BLOCKS_MAX)
+		walk->blocks[walk->nr++] = (struct block){ ip, distance };
+	else
+		walk->path.lost = min(walk->path.lost, distance);
+}
+
+static struct block walk__take_nearest(struct walk *walk)
+{
+	struct block *first = &walk->blocks[walk->nr_done++], *nearest = first;
+	struct block block;
+
+	for (struct block *other = first; other < walk->blocks + walk->nr; other++) {
+		if (other->distance < nearest->distance)
+			nearest = other;
+	}
+	block = *nearest;
+	*nearest = *first;
+	*first = block;
+	return block;
+}
+
+/* Nothing but padding follows the last call of a function, if that does not return. */
+static bool call_ends_function(const struct code *code, u64 next)
+{
+	struct cfi_lookup at = code__lookup(code, next - 1);
+	u64 end = cfi_lookup__func_end(&at);
+
+	while (next < end && end - next < ALIGN_MAX && code__insn(code, next).op == CODE_PADDING)
+		next += code__insn(code, next).len;
+	return next >= end;
+}
+
+static void walk__block(struct walk *walk, struct block block)
+{
+	struct code_path *path = &walk->path;
+	unsigned int distance = block.distance;
+	u64 ip = block.ip;
+
+	while (distance < path->distance) {
+		struct code_insn insn = code__insn(walk->code, ip);
+		u64 next = ip + insn.len;
+
+		if (walk->goal(walk->code, ip, insn.op, walk->arg)) {
+			path->distance = distance;
+			return;
+		}
+		if (insn.op == CODE_UNREADABLE || distance > CODE_HORIZON) {
+			path->lost = min(path->lost, distance);
+			return;
+		}
+
+		distance += insn.len;
+		if (insn.op == CODE_JUMP && !insn.target) {
+			path->lost = min(path->lost, distance);
+			if (code__is_frameless(walk->code, ip))
+				path->leaves = min(path->leaves, distance);
+		} else if (insn.op == CODE_JUMP || insn.op == CODE_COND) {
+			walk__add(walk, insn.target, distance);
+		}
+
+		if (insn.op == CODE_COND)
+			walk__add(walk, next, distance);
+		else if (insn.op == CODE_CALL && !call_ends_function(walk->code, next))
+			walk__add(walk, next, distance + CODE_DETOUR);
+
+		if (insn.op != CODE_PLAIN && insn.op != CODE_PADDING)
+			return;
+		ip = next;
+	}
+}
+
+struct code_path code__walk(const struct code *code, u64 from, code_goal_t goal, const void *arg)
+{
+	struct walk walk;
+
+	walk.code = code;
+	walk.goal = goal;
+	walk.arg = arg;
+	walk.path = (struct code_path){ CODE_NEVER, CODE_NEVER, CODE_NEVER };
+	walk.nr = 0;
+	walk.nr_done = 0;
+
+	walk__add(&walk, from, 0);
+	while (walk.nr_done < walk.nr) {
+		struct block block = walk__take_nearest(&walk);
+
+		if (block.distance >= walk.path.distance)
+			break;
+		walk__block(&walk, block);
+	}
+	return walk.path;
+}
+
+struct code_path code__walk_cached(const struct code *code, u64 from, code_goal_t goal,
+				   const void *arg, u64 key)
+{
+	static struct recent {
+		u64 code_id, from, key;
+		struct code_path path;
+	} recent[1 << RECENT_BITS];
+	u64 code_id = maps__code_id(code->maps);
+	struct recent *slot = &recent[hash_64(from + hash_64(key, 32) + code_id, RECENT_BITS)];
+
+	if (slot->from != from || slot->key != key || slot->code_id != code_id)
+		*slot = (struct recent){ code_id, from, key, code__walk(code, from, goal, arg) };
+	return slot->path;
+}
+
+static bool is_return(const struct code *code __maybe_unused, u64 ip __maybe_unused,
+		      enum code_op op, const void *arg __maybe_unused)
+{
+	return op == CODE_RET;
+}
+
+struct code_path code__walk_to_return(const struct code *code, u64 from)
+{
+	return code__walk_cached(code, from, is_return, NULL, /*key=*/0);
+}

@@ -1,0 +1,384 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "data-rewrite/writer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <sys/stat.h>
+#include <linux/bitmap.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include <linux/zalloc.h>
+
+#include "debug.h"
+#include "event.h"
+#include "header.h"
+#include "strbuf.h"
+
+#define PERF_MAGIC_V2	0x32454c4946524550ULL
+#define BUFFER_SIZE	(256 * 1024)
+
+struct written_attr {
+	struct perf_event_attr attr;
+	u64 *ids;
+	u32 nr_ids;
+};
+
+struct data_writer {
+	FILE *file;
+	char *path, *temp_path;
+	bool is_pipe, features_open;
+	int err;
+	u64 size, data_offset;
+
+	/* A file's attributes and features wait here until its end. */
+	struct written_attr *attrs;
+	unsigned int nr_attrs;
+	DECLARE_BITMAP(has_feature, HEADER_FEAT_BITS);
+	struct strbuf features[HEADER_FEAT_BITS];
+
+	char buffer[BUFFER_SIZE];
+};
+
+static int fail(struct data_writer *writer)
+{
+	if (!writer->err) {
+		writer->err = -(errno ?: EIO);
+		pr_err("Cannot write %s: %m\n", writer->path);
+	}
+	return writer->err;
+}
+
+static int put(struct data_writer *writer, const void *data, size_t size)
+{
+	if (writer->err || (size && fwrite_unlocked(data, size, 1, writer->file) != 1))
+		return fail(writer);
+
+	writer->size += size;
+	return 0;
+}
+
+static int put_padded(struct data_writer *writer, const void *data, size_t size)
+{
+	static const u64 zero;
+
+	put(writer, data, size);
+	return put(writer, &zero, -size % sizeof(u64));
+}
+
+static int put_header(struct data_writer *writer, u32 type, u16 misc, size_t payload)
+{
+	struct perf_event_header header = { type, misc, sizeof(header) + payload };
+
+	if (header.size != sizeof(header) + payload) {
+		errno = E2BIG;
+		return fail(writer);
+	}
+	return put(writer, &header, sizeof(header));
+}
+
+static FILE *data_writer__open(struct data_writer *writer, const char *path)
+{
+	struct stat st;
+	int fd;
+
+	if (!strcmp(path, "-")) {
+		writer->is_pipe = true;
+		fd = dup(STDOUT_FILENO);
+	} else if (!stat(path, &st) && !S_ISREG(st.st_mode)) {
+		writer->is_pipe = true;
+		fd = open(path, O_WRONLY | O_CLOEXEC);
+	} else {
+		if (asprintf(&writer->temp_path, "%s.XXXXXX", writer->path) < 0) {
+			writer->temp_path = NULL;
+			return NULL;
+		}
+		fd = mkostemp(writer->temp_path, O_CLOEXEC);
+		if (fd < 0)
+			zfree(&writer->temp_path);
+	}
+	return fd < 0 ? NULL : fdopen(fd, "w");
+}
+
+struct data_writer *data_writer__new(const char *path)
+{
+	struct perf_pipe_file_header header = { PERF_MAGIC_V2, sizeof(header) };
+	struct data_writer *writer = zalloc(sizeof(*writer));
+
+	if (!writer)
+		return NULL;
+
+	/* Replace what a symbolic link leads to, not the link. */
+	writer->path = realpath(path, NULL) ?: strdup(path);
+	writer->file = writer->path ? data_writer__open(writer, path) : NULL;
+	if (!writer->file) {
+		pr_err("Cannot write %s: %m\n", path);
+		data_writer__delete(writer);
+		return NULL;
+	}
+
+	setvbuf(writer->file, writer->buffer, _IOFBF, sizeof(writer->buffer));
+	if (writer->is_pipe)
+		put(writer, &header, sizeof(header));
+	return writer;
+}
+
+void data_writer__delete(struct data_writer *writer)
+{
+	if (!writer)
+		return;
+
+	if (writer->file)
+		fclose(writer->file);
+	if (writer->temp_path)
+		unlink(writer->temp_path);
+	for (unsigned int i = 0; i < writer->nr_attrs; i++)
+		free(writer->attrs[i].ids);
+	for (int i = 0; i < HEADER_FEAT_BITS; i++)
+		strbuf_release(&writer->features[i]);
+	free(writer->attrs);
+	free(writer->temp_path);
+	free(writer->path);
+	free(writer);
+}
+
+bool data_writer__is_pipe(const struct data_writer *writer)
+{
+	return writer->is_pipe;
+}
+
+u64 data_writer__size(const struct data_writer *writer)
+{
+	return writer->size;
+}
+
+u32 perf_event_attr__used_size(const struct perf_event_attr *attr)
+{
+	static const u32 sizes[] = {
+		PERF_ATTR_SIZE_VER5, PERF_ATTR_SIZE_VER6, PERF_ATTR_SIZE_VER7, PERF_ATTR_SIZE_VER8,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
+		if (!memchr_inv((const char *)attr + sizes[i], 0, sizeof(*attr) - sizes[i]))
+			return sizes[i];
+	}
+	return sizeof(*attr);
+}
+
+static int put_attr(struct data_writer *writer, struct perf_event_attr attr, u32 size)
+{
+	attr.size = size;
+	return put(writer, &attr, size);
+}
+
+int data_writer__attr(struct data_writer *writer, const struct perf_event_attr *attr,
+		      const u64 *ids, u32 nr_ids)
+{
+	size_t ids_size = nr_ids * sizeof(*ids);
+	struct written_attr *attrs;
+
+	if (writer->is_pipe) {
+		u32 size = perf_event_attr__used_size(attr);
+
+		put_header(writer, PERF_RECORD_HEADER_ATTR, 0, size + ids_size);
+		put_attr(writer, *attr, size);
+		return put(writer, ids, ids_size);
+	}
+
+	attrs = reallocarray(writer->attrs, writer->nr_attrs + 1, sizeof(*attrs));
+	if (!attrs)
+		return fail(writer);
+
+	writer->attrs = attrs;
+	attrs += writer->nr_attrs++;
+	*attrs = (struct written_attr){ *attr, nr_ids ? memdup(ids, ids_size) : NULL, nr_ids };
+	return attrs->ids || !nr_ids ? writer->err : fail(writer);
+}
+
+/* In a pipe, each entry of the build ID table is a record. */
+static int put_build_ids(struct data_writer *writer, const char *data, size_t size)
+{
+	struct perf_event_header entry;
+
+	for (; size >= sizeof(entry); data += entry.size, size -= entry.size) {
+		size_t payload;
+
+		memcpy(&entry, data, sizeof(entry));
+		if (entry.size <= sizeof(entry) || entry.size > size)
+			break;
+
+		payload = entry.size - sizeof(entry);
+		put_header(writer, PERF_RECORD_HEADER_BUILD_ID, entry.misc,
+			   PERF_ALIGN(payload, sizeof(u64)));
+		put_padded(writer, data + sizeof(entry), payload);
+	}
+	return writer->err;
+}
+
+static int put_feature_record(struct data_writer *writer, u64 feat, const void *data, size_t size)
+{
+	size_t padded = PERF_ALIGN(size, sizeof(u64));
+
+	if (feat == HEADER_BUILD_ID)
+		return put_build_ids(writer, data, size);
+
+	if (feat == HEADER_TRACING_DATA) {
+		u32 record[2] = { padded };
+
+		put_header(writer, PERF_RECORD_HEADER_TRACING_DATA, 0, sizeof(record));
+		put(writer, record, sizeof(record));
+	} else if (padded > PERF_SAMPLE_MAX_SIZE - 32) {
+		pr_warning("%s is too large for a pipe, and is left out.\n",
+			   header_feat__name(feat));
+		size = 0;
+	} else {
+		put_header(writer, PERF_RECORD_HEADER_FEATURE, 0, sizeof(feat) + padded);
+		put(writer, &feat, sizeof(feat));
+		writer->features_open = feat != HEADER_LAST_FEATURE;
+	}
+	return put_padded(writer, data, size);
+}
+
+int data_writer__feature(struct data_writer *writer, int feat, const void *data, size_t size)
+{
+	struct strbuf *section = &writer->features[feat];
+
+	if (writer->is_pipe)
+		return put_feature_record(writer, feat, data, size);
+
+	__set_bit(feat, writer->has_feature);
+	if (feat != HEADER_BUILD_ID)
+		strbuf_release(section);
+	return size && strbuf_add(section, data, size) ? fail(writer) : writer->err;
+}
+
+/* The size of all attributes, which in a file have one length, with their IDs. */
+static u64 attrs_size(const struct data_writer *writer, u32 *each)
+{
+	u64 ids = 0;
+
+	*each = 0;
+	for (unsigned int i = 0; i < writer->nr_attrs; i++) {
+		*each = max(*each, perf_event_attr__used_size(&writer->attrs[i].attr));
+		ids += writer->attrs[i].nr_ids * sizeof(u64);
+	}
+	return ids + writer->nr_attrs * (*each + sizeof(struct perf_file_section));
+}
+
+static int seek(struct data_writer *writer, u64 offset)
+{
+	writer->size = offset;
+	return writer->err || fseeko(writer->file, offset, SEEK_SET) ? fail(writer) : 0;
+}
+
+int data_writer__write(struct data_writer *writer, const void *data, size_t size)
+{
+	u32 each;
+
+	/* Readers of a pipe set their events up at the mark that ends the features. */
+	if (writer->features_open)
+		put_feature_record(writer, HEADER_LAST_FEATURE, NULL, 0);
+
+	if (!writer->is_pipe && !writer->data_offset) {
+		writer->data_offset = sizeof(struct perf_file_header) + attrs_size(writer, &each);
+		seek(writer, writer->data_offset);
+	}
+	return put(writer, data, size);
+}
+
+static void put_feature_sections(struct data_writer *writer)
+{
+	struct perf_file_section section = {
+		.offset = writer->size + bitmap_weight(writer->has_feature, HEADER_FEAT_BITS) *
+					 sizeof(section),
+	};
+	int feat;
+
+	for_each_set_bit(feat, writer->has_feature, HEADER_FEAT_BITS) {
+		section.size = writer->features[feat].len;
+		put(writer, &section, sizeof(section));
+		section.offset += section.size;
+	}
+	for_each_set_bit(feat, writer->has_feature, HEADER_FEAT_BITS)
+		put(writer, writer->features[feat].buf, writer->features[feat].len);
+}
+
+static void put_attr_sections(struct data_writer *writer, u32 each, struct perf_file_section *attrs)
+{
+	struct perf_file_section ids = { .offset = writer->size };
+
+	for (unsigned int i = 0; i < writer->nr_attrs; i++)
+		put(writer, writer->attrs[i].ids, writer->attrs[i].nr_ids * sizeof(u64));
+
+	attrs->offset = writer->size;
+	for (unsigned int i = 0; i < writer->nr_attrs; i++) {
+		ids.size = writer->attrs[i].nr_ids * sizeof(u64);
+		put_attr(writer, writer->attrs[i].attr, each);
+		put(writer, &ids, sizeof(ids));
+		ids.offset += ids.size;
+	}
+	attrs->size = writer->size - attrs->offset;
+}
+
+static void put_file_header(struct data_writer *writer)
+{
+	struct perf_file_header header = {
+		.magic = PERF_MAGIC_V2,
+		.size = sizeof(header),
+		.data = { writer->data_offset, writer->size - writer->data_offset },
+	};
+	u64 end;
+	u32 each;
+
+	put_feature_sections(writer);
+	end = writer->size;
+
+	/* Attributes that came after the first record may not fit before it. */
+	if (sizeof(header) + attrs_size(writer, &each) <= writer->data_offset)
+		seek(writer, sizeof(header));
+	put_attr_sections(writer, each, &header.attrs);
+	end = max(end, writer->size);
+
+	header.attr_size = each + sizeof(struct perf_file_section);
+	memcpy(header.adds_features, writer->has_feature, sizeof(header.adds_features));
+	seek(writer, 0);
+	put(writer, &header, sizeof(header));
+	writer->size = end;
+}
+
+static int data_writer__rename(struct data_writer *writer, bool keep_old)
+{
+	char old[PATH_MAX];
+
+	/* Failing to keep the old file is no reason to lose the new one. */
+	if (keep_old && snprintf(old, sizeof(old), "%s.old", writer->path) < (int)sizeof(old))
+		rename(writer->path, old);
+
+	return rename(writer->temp_path, writer->path);
+}
+
+int data_writer__finish(struct data_writer *writer, bool keep_old)
+{
+	static const struct perf_event_header round = {
+		.type = PERF_RECORD_FINISHED_ROUND, .size = sizeof(round),
+	};
+	FILE *file = writer->file;
+
+	/* A file without records would be taken for one that was never finished. */
+	data_writer__write(writer, &round,
+			   !writer->is_pipe && !writer->data_offset ? round.size : 0);
+	if (!writer->is_pipe)
+		put_file_header(writer);
+
+	writer->file = NULL;
+	if (fclose(file) || writer->err ||
+	    (writer->temp_path && data_writer__rename(writer, keep_old)))
+		return fail(writer);
+
+	zfree(&writer->temp_path);
+	return 0;
+}

@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: GPL-2.0
+/* perf stitch fold: one line for each distinct stack, as flame graph tools read them. */
+#include "stitch/cmd-fold.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <linux/ctype.h>
+#include <linux/kernel.h>
+#include <subcmd/parse-options.h>
+
+#include "callchain.h"
+#include "callchain-origin.h"
+#include "debug.h"
+#include "dso.h"
+#include "evsel.h"
+#include "hashmap.h"
+#include "map.h"
+#include "sample.h"
+#include "stitch/reader.h"
+#include "strbuf.h"
+#include "symbol.h"
+#include "thread.h"
+
+struct folded {
+	u64 weight;
+	char stack[];
+};
+
+struct fold {
+	struct stitch_reader reader;
+	bool period, origins, comm;
+	/* From a stack's text to its struct folded. */
+	struct hashmap stacks;
+	struct strbuf line;
+	struct evsel *first_event;
+	bool mixed_events;
+};
+
+/* Add a frame, or a part of one, with nothing in it that could end a frame or a line. */
+static int line__add_text(struct strbuf *line, const char *text)
+{
+	size_t start = line->len;
+	int err = strbuf_addstr(line, text);
+
+	for (size_t i = start; i < line->len; i++) {
+		if (line->buf[i] == ';')
+			line->buf[i] = ':';
+		else if ((unsigned char)line->buf[i] < ' ')
+			line->buf[i] = ' ';
+	}
+	return err;
+}
+
+static int line__add_frame(struct strbuf *line, const char *name)
+{
+	return (line->len ? strbuf_addch(line, ';') : 0) ?: line__add_text(line, name);
+}
+
+static int fold__add_node(struct fold *fold, const struct callchain_cursor_node *node)
+{
+	const char *dso = node->ms.map ? dso__short_name(map__dso(node->ms.map)) : "unknown";
+	struct strbuf *line = &fold->line;
+	int err;
+
+	if (node->ms.sym && *node->ms.sym->name)
+		err = line__add_frame(line, node->ms.sym->name);
+	else if (*dso == '[')
+		err = line__add_frame(line, dso);
+	else
+		err = line__add_frame(line, "[") ?: line__add_text(line, dso) ?:
+		      strbuf_addch(line, ']');
+
+	if (!err && fold->origins && callchain_origin__mark(node->origin) >= 0)
+		err = strbuf_addf(line, " [%s]", callchain_origin__name(node->origin));
+	return err;
+}
+
+/* A number at the end would be read as the first of a differential graph's two counts. */
+static void line__hide_number(struct strbuf *line)
+{
+	size_t end = line->len, i;
+
+	while (end && line->buf[end - 1] == ' ')
+		line->buf[--end] = '_';
+
+	for (i = end; i && (isdigit(line->buf[i - 1]) || line->buf[i - 1] == '.');)
+		i--;
+	if (i && line->buf[i - 1] == ' ')
+		line->buf[i - 1] = '_';
+}
+
+static int fold__count_line(struct fold *fold, u64 weight)
+{
+	struct folded *folded;
+
+	if (!hashmap__find(&fold->stacks, fold->line.buf, &folded)) {
+		folded = malloc(sizeof(*folded) + fold->line.len + 1);
+		if (!folded)
+			return -ENOMEM;
+
+		folded->weight = 0;
+		memcpy(folded->stack, fold->line.buf, fold->line.len + 1);
+		if (hashmap__add(&fold->stacks, &folded->stack[0], folded)) {
+			free(folded);
+			return -ENOMEM;
+		}
+	}
+	folded->weight += weight;
+	return 0;
+}
+
+static int fold__stack(struct stitch_reader *reader, struct perf_sample *sample,
+		       struct thread *thread, struct callchain_cursor *cursor)
+{
+	struct fold *fold = container_of(reader, struct fold, reader);
+	const struct callchain_cursor_node *node = cursor->first;
+	int err = strbuf_setlen(&fold->line, 0);
+
+	if (!fold->first_event)
+		fold->first_event = sample->evsel;
+	else if (fold->first_event != sample->evsel && !fold->mixed_events)
+		fold->mixed_events = strcmp(evsel__name(fold->first_event),
+					    evsel__name(sample->evsel));
+
+	if (!err && fold->comm)
+		err = line__add_frame(&fold->line, thread__comm_str(thread));
+	if (!err && cursor->stop != CALLCHAIN_STOP_ROOT)
+		err = line__add_frame(&fold->line, "[truncated]");
+	for (u64 i = 0; !err && i < cursor->nr; i++, node = node->next)
+		err = fold__add_node(fold, node);
+	if (err)
+		return err;
+
+	line__hide_number(&fold->line);
+	return fold__count_line(fold, fold->period ? sample->period : 1);
+}
+
+static int folded__cmp(const void *a, const void *b)
+{
+	return strcmp((*(struct folded * const *)a)->stack, (*(struct folded * const *)b)->stack);
+}
+
+static int fold__print(struct fold *fold, FILE *fp)
+{
+	struct folded **sorted = calloc(hashmap__size(&fold->stacks) + 1, sizeof(*sorted));
+	struct hashmap_entry *cur;
+	size_t bucket, nr = 0;
+
+	if (!sorted)
+		return -ENOMEM;
+
+	hashmap__for_each_entry((&fold->stacks), cur, bucket)
+		sorted[nr++] = cur->pvalue;
+	qsort(sorted, nr, sizeof(*sorted), folded__cmp);
+
+	for (size_t i = 0; i < nr; i++)
+		fprintf(fp, "%s %" PRIu64 "\n", sorted[i]->stack, sorted[i]->weight);
+	free(sorted);
+
+	if (fold->mixed_events)
+		pr_warning("The samples of several events are added up. Choose one with --event.\n");
+	return 0;
+}
+
+static size_t text_hash(long key, void *ctx __maybe_unused)
+{
+	return str_hash((const char *)key);
+}
+
+static bool text_equal(long key1, long key2, void *ctx __maybe_unused)
+{
+	return !strcmp((const char *)key1, (const char *)key2);
+}
+
+int cmd_stitch_fold(int argc, const char **argv)
+{
+	static const char * const usage[] = { "perf stitch fold [<options>]", NULL };
+	struct fold fold = {
+		.reader = { .stack = fold__stack, .inlines = true },
+		.line = STRBUF_INIT,
+	};
+	const struct option options[] = {
+		OPT_BOOLEAN(0, "period", &fold.period, "add up periods instead of samples"),
+		OPT_BOOLEAN(0, "origins", &fold.origins,
+			    "mark inferred frames, as in 'main [joined]'"),
+		OPT_BOOLEAN(0, "comm", &fold.comm, "start each stack with its thread's name"),
+		OPT_BOOLEAN(0, "inline", &fold.reader.inlines, "show inlined functions (default)"),
+		OPT_PARENT(stitch_reader_options)
+	};
+	struct hashmap_entry *cur;
+	size_t bucket;
+	int err;
+
+	if (parse_options(argc, argv, options, usage, 0))
+		usage_with_options(usage, options);
+
+	hashmap__init(&fold.stacks, text_hash, text_equal, /*ctx=*/NULL);
+	err = stitch_reader__run(&fold.reader) ?: fold__print(&fold, stdout);
+
+	hashmap__for_each_entry((&fold.stacks), cur, bucket)
+		free(cur->pvalue);
+	hashmap__clear(&fold.stacks);
+	strbuf_release(&fold.line);
+	stitch_reader__exit(&fold.reader);
+	return err;
+}

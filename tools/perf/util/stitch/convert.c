@@ -1,0 +1,580 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The tool that rewrites samples, for perf stitch and perf inject --convert-callchain. */
+#include "stitch/convert.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <linux/err.h>
+#include <linux/hash.h>
+#include <linux/zalloc.h>
+
+#include "callchain-origin.h"
+#include "callchain-read.h"
+#include "comm.h"
+#include "data-rewrite/describe.h"
+#include "data-rewrite/jit-names.h"
+#include "data-rewrite/writer.h"
+#include "debug.h"
+#include "evlist.h"
+#include "evsel.h"
+#include "machine.h"
+#include "session.h"
+#include "stitch/queue.h"
+#include "symbol.h"
+#include "synthetic-events.h"
+#include "thread.h"
+#include "tool.h"
+#include "unwind.h"
+#include "unwind-cfi/arch.h"
+#include "unwind-cfi/stepper.h"
+#include "vdso.h"
+
+/* A pipe's records are copied to be sorted. Without rounds, this is what bounds that. */
+#define SORT_MAX_BYTES	(64UL << 20)
+
+#define RECORD_WORDS	(PERF_SAMPLE_MAX_SIZE / sizeof(u64))
+
+#define FIELDS_BEFORE_CALLCHAIN								\
+	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |	\
+	 PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |	\
+	 PERF_SAMPLE_PERIOD | PERF_SAMPLE_READ)
+
+struct converter {
+	struct perf_tool tool;
+	const struct callchain_convert_opts *opts;
+	struct callchain_convert_stats *stats;
+	struct data_describer desc;
+	struct callchain_join *join;
+	struct callchain_queue *queue;
+	bool has_dumps, has_deferred;
+	/* Lost samples are reported twice by newer kernels, and once by older ones. */
+	u64 lost_in_ring, lost_by_event;
+	/* Of the first and the last sample, as HEADER_SAMPLE_TIME has them. */
+	u64 times[2];
+	u64 event[RECORD_WORDS];
+	/* A struct ip_callchain, with room for a deferred one on top of a full record. */
+	u64 chain[2 * RECORD_WORDS];
+};
+
+static struct converter *to_converter(const struct perf_tool *tool)
+{
+	return container_of(tool, struct converter, tool);
+}
+
+static void convert_attr(struct perf_event_attr *attr)
+{
+	attr->defer_callchain = 0;
+	attr->defer_output = 0;
+	if (!(attr->sample_type & PERF_SAMPLE_STACK_USER))
+		return;
+
+	attr->sample_type &= ~(PERF_SAMPLE_STACK_USER | PERF_SAMPLE_REGS_USER);
+	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	attr->sample_regs_user = 0;
+	attr->sample_stack_user = 0;
+	attr->exclude_callchain_user = 0;
+}
+
+/* A recording with nothing to rewrite is copied in its own order, and so stays as it is. */
+static void converter__see_events(struct converter *conv, struct evlist *evlist)
+{
+	struct evsel *evsel;
+
+	evlist__for_each_entry(evlist, evsel) {
+		conv->has_dumps |= evsel->core.attr.sample_type & PERF_SAMPLE_STACK_USER;
+		conv->has_deferred |= evsel->core.attr.defer_callchain;
+	}
+	conv->tool.ordered_events = (conv->has_dumps || conv->has_deferred) &&
+				    evlist__first(evlist)->core.attr.sample_id_all;
+}
+
+u64 sample__join_key(const struct perf_sample *sample)
+{
+	u64 key = (sample->time * GOLDEN_RATIO_64 ^ sample->tid) * GOLDEN_RATIO_64;
+
+	/* Without a time, only the place in the file tells samples apart. */
+	return key ^ sample->ip ^ (sample->time + 1 > 1 ? 0 : sample->file_offset << 16);
+}
+
+int sample__join_learn(struct perf_sample *sample, struct thread *thread,
+		       struct unwind_stack *stack, struct callchain_join *join,
+		       struct join_point *point)
+{
+	/* A thread ID is used again after an exit, and a stack after an exec. */
+	u64 id = thread__exec_comm(thread)->start * GOLDEN_RATIO_64 + thread__tid(thread);
+
+	if (symbol_conf.unwind_style[0] != UNWIND_STYLE_CFI)
+		cfi__describe_stack(stack, thread, sample);
+
+	return callchain_join__learn(join, id, stack, point);
+}
+
+/* Copy the first @nr entries of the sample's chain, with deferred frames as ordinary ones. */
+static void copy_chain(struct ip_callchain *chain, const struct perf_sample *sample, u64 nr)
+{
+	for (chain->nr = 0; chain->nr < nr; chain->nr++) {
+		u64 ip = sample->callchain->ips[chain->nr];
+
+		/* What follows a marker whose frames never came is a cookie. */
+		if (ip == PERF_CONTEXT_USER_DEFERRED && !sample->merged_callchain)
+			break;
+		chain->ips[chain->nr] = ip == PERF_CONTEXT_USER_DEFERRED ? PERF_CONTEXT_USER : ip;
+	}
+	if (!chain->nr && sample->cpumode == PERF_RECORD_MISC_KERNEL) {
+		chain->ips[chain->nr++] = PERF_CONTEXT_KERNEL;
+		chain->ips[chain->nr++] = sample->ip;
+	}
+}
+
+/* Append the unwound user space frames to @chain, in at most @room entries. */
+static int converter__unwind(struct converter *conv, struct perf_sample *sample,
+			     struct machine *machine, struct ip_callchain *chain, u64 room,
+			     struct join_point *point)
+{
+	struct thread *thread = machine__findnew_thread(machine, sample->pid, sample->tid);
+	struct unwind_stack stack;
+	int err;
+
+	if (!thread)
+		return -ENOMEM;
+
+	unwind_stack__init(&stack, CALLCHAIN_STITCH_MAX_STACK);
+	err = unwind__sample(&stack, thread, sample, /*symbols=*/false);
+	if (!err && conv->opts->join)
+		err = sample__join_learn(sample, thread, &stack, conv->join, point);
+
+	chain->nr += callchain__encode(&stack, chain->ips + chain->nr, room);
+	if (!ip_callchain__is_stitched(chain))
+		point->site = NULL;
+
+	conv->stats->unwound++;
+	conv->stats->whole_before += stack.stop == CALLCHAIN_STOP_ROOT;
+	conv->stats->stops[stack.stop] += !point->site;
+
+	unwind_stack__exit(&stack);
+	thread__put(thread);
+	return err;
+}
+
+static int converter__rewrite(struct converter *conv, union perf_event *event,
+			      struct perf_sample *sample, struct machine *machine)
+{
+	struct perf_event_attr attr = sample->evsel->core.attr;
+	struct ip_callchain *chain = (void *)conv->chain, *recorded = sample->callchain;
+	union perf_event *out = (void *)conv->event;
+	bool dump = perf_sample__has_dump(sample);
+	struct join_point point = {};
+	struct perf_sample copy;
+	size_t size, offset;
+	u64 room;
+	int err;
+
+	convert_attr(&attr);
+	copy_chain(chain, sample,
+		   !recorded ? 0 : dump ? ip_callchain__user_start(recorded) : recorded->nr);
+	if (!chain->nr && !dump) {
+		chain->ips[chain->nr++] = PERF_CONTEXT_USER;
+		chain->ips[chain->nr++] = sample->ip;
+	}
+
+	copy = *sample;
+	copy.callchain = chain;
+	size = perf_event__sample_event_size(&copy, attr.sample_type, attr.read_format,
+					     attr.branch_sample_type);
+	if (size > UINT16_MAX) {
+		pr_err("The sample at offset %#" PRIx64 " does not fit in a record.\n",
+		       sample->file_offset);
+		return -E2BIG;
+	}
+
+	if (dump) {
+		room = (UINT16_MAX - size) / sizeof(u64);
+		size -= chain->nr * sizeof(u64);
+		err = converter__unwind(conv, sample, machine, chain, room, &point);
+		if (err)
+			return err;
+		size += chain->nr * sizeof(u64);
+	}
+
+	out->header = event->header;
+	out->header.size = size;
+	err = perf_event__synthesize_sample(out, attr.sample_type, attr.read_format,
+					    attr.branch_sample_type, &copy);
+	if (err || !point.site)
+		return err ?: callchain_queue__add(conv->queue, out);
+
+	offset = perf_event__sample_event_size(&copy, attr.sample_type & FIELDS_BEFORE_CALLCHAIN,
+					       attr.read_format, 0);
+	return callchain_queue__add_cut(conv->queue, out, offset, &point, sample__join_key(sample));
+}
+
+static int convert_sample(const struct perf_tool *tool, union perf_event *event,
+			  struct perf_sample *sample, struct machine *machine)
+{
+	struct converter *conv = to_converter(tool);
+	u64 type = sample->evsel->core.attr.sample_type;
+
+	conv->stats->samples++;
+	if (type & PERF_SAMPLE_TIME) {
+		conv->times[0] = min(conv->times[0] ?: sample->time, sample->time);
+		conv->times[1] = max(conv->times[1], sample->time);
+	}
+	conv->stats->bytes_in += event->header.size;
+	if (!(type & PERF_SAMPLE_STACK_USER) && !sample->deferred_callchain &&
+	    !sample->merged_callchain)
+		return callchain_queue__add(conv->queue, event);
+
+	return converter__rewrite(conv, event, sample, machine);
+}
+
+/* Unwinding by rules reads no memory but the stack, and never enters the kernel. */
+static bool converter__needs_map(struct converter *conv, const union perf_event *event)
+{
+	u16 misc = event->header.misc;
+
+	if ((misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL)
+		return false;
+
+	return !(misc & PERF_RECORD_MISC_MMAP_DATA) ||
+	       symbol_conf.unwind_style[0] != UNWIND_STYLE_CFI ||
+	       !unwind_arch__find(perf_env__e_machine(perf_session__env(conv->desc.session), NULL));
+}
+
+/*
+ * The reader of a pipe needs a process's names before its samples. A piped input
+ * may be of a process that is still adding names, so those wait for the end.
+ */
+static int converter__send_jit_names(struct converter *conv, const union perf_event *event,
+				     struct machine *machine)
+{
+	if (!conv->opts->output || !data_writer__is_pipe(conv->desc.writer) ||
+	    perf_data__is_pipe(conv->desc.session->data))
+		return 0;
+
+	/* The pid comes first in all of these records. */
+	return data_writer__jit_names(conv->desc.writer, machine, event->fork.pid);
+}
+
+static int convert_event(const struct perf_tool *tool, union perf_event *event,
+			 struct perf_sample *sample, struct machine *machine)
+{
+	struct converter *conv = to_converter(tool);
+	int err = 0;
+
+	conv->stats->bytes_in += event->header.size;
+	switch (event->header.type) {
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		if (!converter__needs_map(conv, event))
+			break;
+		fallthrough;
+	case PERF_RECORD_COMM:
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		err = machine__process_event(machine, event, sample) ?:
+		      converter__send_jit_names(conv, event, machine);
+		break;
+	case PERF_RECORD_LOST:
+		conv->lost_in_ring += event->lost.lost;
+		break;
+	case PERF_RECORD_LOST_SAMPLES:
+		if (!(event->header.misc & PERF_RECORD_MISC_LOST_SAMPLES_BPF))
+			conv->lost_by_event += event->lost_samples.lost;
+		break;
+	default:
+		break;
+	}
+	return err ?: callchain_queue__add(conv->queue, event);
+}
+
+static int copy_record(const struct perf_tool *tool, struct perf_session *session __maybe_unused,
+		       union perf_event *event)
+{
+	return callchain_queue__add(to_converter(tool)->queue, event);
+}
+
+static int describe(const struct perf_tool *tool, struct perf_session *session __maybe_unused,
+		    union perf_event *event)
+{
+	struct converter *conv = to_converter(tool);
+
+	return callchain_queue__flush(conv->queue) ?: data_describer__record(&conv->desc, event);
+}
+
+static int describe_attr(const struct perf_tool *tool, union perf_event *event,
+			 struct evlist **evlist)
+{
+	struct converter *conv = to_converter(tool);
+	int err = describe(tool, conv->desc.session, event);
+
+	if (!err)
+		converter__see_events(conv, *evlist);
+	return err;
+}
+
+static int update_event(const struct perf_tool *tool, union perf_event *event,
+			struct evlist **evlist)
+{
+	return perf_event__process_event_update(tool, event, evlist) ?:
+	       copy_record(tool, NULL, event);
+}
+
+static int index_ids(const struct perf_tool *tool, struct perf_session *session,
+		     union perf_event *event)
+{
+	return perf_event__process_id_index(tool, session, event) ?: copy_record(tool, NULL, event);
+}
+
+static int finish_round(const struct perf_tool *tool, union perf_event *event,
+			struct ordered_events *oe)
+{
+	int err = perf_event__process_finished_round(tool, event, oe);
+
+	/* A sample that waited for its deferred callchain comes out after its round. */
+	return err || to_converter(tool)->has_deferred ? err : copy_record(tool, NULL, event);
+}
+
+static s64 refuse_auxtrace(const struct perf_tool *tool __maybe_unused,
+			   struct perf_session *session __maybe_unused,
+			   union perf_event *event __maybe_unused)
+{
+	pr_err("The input has an AUX trace, which cannot be rewritten.\n"
+	       "Turn it into samples first, with 'perf inject --itrace --strip'.\n");
+	return -EOPNOTSUPP;
+}
+
+static void converter__init_tool(struct perf_tool *tool)
+{
+	perf_tool__init(tool, /*ordered_events=*/true);
+	tool->dont_split_sample_group = true;
+	tool->merge_deferred_callchains = true;
+	tool->no_warn = true;
+
+	tool->sample		= convert_sample;
+	tool->read		= convert_event;
+	tool->mmap		= convert_event;
+	tool->mmap2		= convert_event;
+	tool->comm		= convert_event;
+	tool->namespaces	= convert_event;
+	tool->cgroup		= convert_event;
+	tool->fork		= convert_event;
+	tool->exit		= convert_event;
+	tool->lost		= convert_event;
+	tool->lost_samples	= convert_event;
+	tool->aux		= convert_event;
+	tool->itrace_start	= convert_event;
+	tool->aux_output_hw_id	= convert_event;
+	tool->context_switch	= convert_event;
+	tool->throttle		= convert_event;
+	tool->unthrottle	= convert_event;
+	tool->ksymbol		= convert_event;
+	tool->bpf		= convert_event;
+	tool->text_poke		= convert_event;
+
+	tool->attr		= describe_attr;
+	tool->feature		= describe;
+	tool->build_id		= describe;
+	tool->tracing_data	= describe;
+	tool->event_update	= update_event;
+	tool->id_index		= index_ids;
+	tool->finished_round	= finish_round;
+	tool->auxtrace		= refuse_auxtrace;
+
+	tool->auxtrace_info	= copy_record;
+	tool->auxtrace_error	= copy_record;
+	tool->time_conv		= copy_record;
+	tool->thread_map	= copy_record;
+	tool->cpu_map		= copy_record;
+	tool->stat_config	= copy_record;
+	tool->stat		= copy_record;
+	tool->stat_round	= copy_record;
+	tool->finished_init	= copy_record;
+	tool->bpf_metadata	= copy_record;
+	tool->schedstat_cpu	= copy_record;
+	tool->schedstat_domain	= copy_record;
+}
+
+static int queue_write(void *arg, const void *data, size_t size)
+{
+	return data_writer__write(((struct converter *)arg)->desc.writer, data, size);
+}
+
+static int queue_joined(void *arg, u64 key, const struct unwind_stack *stack)
+{
+	struct converter *conv = arg;
+
+	conv->stats->stops[stack->stop]++;
+	return conv->opts->joined ? conv->opts->joined(conv->opts->arg, key, stack) : 0;
+}
+
+static bool is_same_file(int fd, const struct stat *other)
+{
+	struct stat st;
+
+	return !fstat(fd, &st) && S_ISREG(st.st_mode) && st.st_dev == other->st_dev &&
+	       st.st_ino == other->st_ino;
+}
+
+static bool perf_data__holds(struct perf_data *data, const char *path)
+{
+	struct stat st;
+
+	if (strcmp(path, "-") ? stat(path, &st) : fstat(STDOUT_FILENO, &st))
+		return false;
+
+	for (int i = 0; i < data->dir.nr; i++) {
+		if (is_same_file(perf_data_file__fd(&data->dir.files[i]), &st))
+			return true;
+	}
+	return is_same_file(perf_data__fd(data), &st);
+}
+
+static int converter__check(struct converter *conv)
+{
+	struct perf_session *session = conv->desc.session;
+	char *kallsyms;
+
+	if (!conv->opts->output)
+		return 0;
+
+	if (perf_data__holds(session->data, conv->opts->output)) {
+		pr_err("%s is the input. Give another output with -o.\n", conv->opts->output);
+		return -EINVAL;
+	}
+	if (session->header.needs_swap) {
+		pr_err("The input has another byte order than this machine, and cannot be rewritten.\n");
+		return -EOPNOTSUPP;
+	}
+
+	kallsyms = perf_data__kallsyms_name(session->data);
+	if (kallsyms)
+		pr_warning("The copy of kcore in %s is not carried over.\n", session->data->path);
+	free(kallsyms);
+	return 0;
+}
+
+static int converter__run(struct converter *conv)
+{
+	static const struct callchain_queue_ops ops = { queue_write, queue_joined };
+	struct perf_session *session = conv->desc.session;
+	const struct callchain_convert_opts *opts = conv->opts;
+	int err;
+
+	conv->join = callchain_join__new();
+	conv->queue = callchain_queue__new(conv->join, &ops, conv);
+	if (!conv->join || !conv->queue || zstd_init(&session->zstd_data, 0))
+		return -ENOMEM;
+
+	err = converter__check(conv);
+	if (err)
+		return err;
+
+	conv->desc.writer = data_writer__new(opts->output ?: "/dev/null");
+	if (!conv->desc.writer)
+		return -EIO;
+
+	if (!perf_data__is_pipe(session->data))
+		converter__see_events(conv, session->evlist);
+	ordered_events__set_alloc_size(&session->ordered_events, SORT_MAX_BYTES);
+
+	err = data_describer__header(&conv->desc) ?: perf_session__process_events(session);
+	if (!err && session_done()) {
+		pr_err("Interrupted.\n");
+		err = -EINTR;
+	}
+	if (!err && !evlist__nr_entries(session->evlist)) {
+		pr_err("The input has no events.\n");
+		err = -EINVAL;
+	}
+	if (!err && opts->need_dumps && !conv->has_dumps) {
+		pr_err("--convert-callchain requires DWARF call graph.\n");
+		err = -EINVAL;
+	}
+	err = err ?: callchain_queue__flush(conv->queue);
+	if (!err && opts->output)
+		err = data_writer__jit_names(conv->desc.writer, &session->machines.host, -1);
+	/* A pipe's features were written before there were any samples. */
+	if (!err && perf_data__is_pipe(session->data) && !data_writer__is_pipe(conv->desc.writer))
+		err = data_writer__feature(conv->desc.writer, HEADER_SAMPLE_TIME, conv->times,
+					   sizeof(conv->times));
+	if (!err && opts->finish)
+		err = opts->finish(opts->arg, session);
+	err = err ?: data_writer__finish(conv->desc.writer, opts->keep_old);
+
+	conv->stats->lost = max(conv->lost_in_ring, conv->lost_by_event);
+	conv->stats->bytes_in = perf_data__size(session->data) ?: conv->stats->bytes_in;
+	conv->stats->bytes_out = data_writer__size(conv->desc.writer);
+	return err;
+}
+
+static void on_signal(int sig __maybe_unused)
+{
+	session_done = 1;
+}
+
+void callchain_convert__catch_signals(void (*handler)(int))
+{
+	static const int signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };
+	/* The default has no SA_RESTART, so that a read from an idle pipe ends too. */
+	struct sigaction stop = {
+		.sa_handler = handler ?: on_signal,
+		.sa_flags = handler ? SA_RESTART : 0,
+	}, old;
+
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
+		/* Under nohup, a hangup stays ignored. */
+		if (signals[i] != SIGHUP || sigaction(SIGHUP, NULL, &old) ||
+		    old.sa_handler != SIG_IGN)
+			sigaction(signals[i], &stop, NULL);
+	}
+}
+
+int callchain_convert(struct perf_data *input, const struct callchain_convert_opts *opts,
+		      struct callchain_convert_stats *stats)
+{
+	struct converter *conv = zalloc(sizeof(*conv));
+	struct perf_session *session;
+	int err;
+
+	if (!conv)
+		return -ENOMEM;
+
+	memset(stats, 0, sizeof(*stats));
+	conv->opts = opts;
+	conv->stats = stats;
+	conv->desc.edit_attr = convert_attr;
+	converter__init_tool(&conv->tool);
+	unwind__default_styles();
+
+	session = perf_session__new(input, &conv->tool);
+	if (IS_ERR(session)) {
+		free(conv);
+		return PTR_ERR(session);
+	}
+
+	/* Let a write past the limit on file size fail like any other. */
+	if (opts->output)
+		signal(SIGXFSZ, SIG_IGN);
+
+	conv->desc.session = session;
+	err = converter__run(conv);
+
+	data_writer__delete(conv->desc.writer);
+#ifdef NDEBUG
+	/* Freeing the caches of a large program takes a fifth of the time. */
+	if (opts->exiting) {
+		machine__exit_vdso(&session->machines.host);
+		return err;
+	}
+#endif
+	callchain_queue__delete(conv->queue);
+	callchain_join__delete(conv->join);
+	zstd_fini(&session->zstd_data);
+	perf_session__delete(session);
+	free(conv);
+	return err;
+}

@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_STITCH_CONVERT_H
+#define __PERF_STITCH_CONVERT_H
+
+#include "stitch/join.h"
+
+struct perf_data;
+struct perf_sample;
+struct perf_session;
+struct thread;
+
+/**
+ * struct callchain_convert_stats - What a conversion met.
+ * @samples: All samples.
+ * @unwound: Those that had a stack dump.
+ * @whole_before: Of these, how many reached a root from their own dump.
+ * @stops: Their number by the reason that they stop for in the output.
+ * @lost: The samples that the kernel says it dropped.
+ * @bytes_in: The size of the input; for a pipe, of the kernel's records in it.
+ * @bytes_out: The size of the output.
+ */
+struct callchain_convert_stats {
+	u64 samples, unwound, whole_before, stops[CALLCHAIN_STOP_MAX], lost;
+	u64 bytes_in, bytes_out;
+};
+
+/**
+ * struct callchain_convert_opts - How to convert.
+ * @output: The path to write to, as data_writer__new() takes it; NULL for none.
+ * @join: Complete cut stacks from other samples.
+ * @need_dumps: Refuse an input without stack dumps.
+ * @keep_old: Rename the file that is replaced to @output.old, as perf record does.
+ * @exiting: perf exits next, so memory need not be freed.
+ * @joined: If set, sees each cut stack after joining, by its sample__join_key().
+ * @finish: If set, runs after the last record, and may veto the output.
+ * @arg: For @joined and @finish.
+ */
+struct callchain_convert_opts {
+	const char *output;
+	bool join, need_dumps, keep_old, exiting;
+	int (*joined)(void *arg, u64 key, const struct unwind_stack *stack);
+	int (*finish)(void *arg, struct perf_session *session);
+	void *arg;
+};
+
+/**
+ * callchain_convert - Copy a recording, with callchains in place of stack dumps.
+ * @input: The recording, not yet opened. It is never written to.
+ * @opts: How.
+ * @stats: What was met.
+ *
+ * No symbols are loaded. An output file appears only once it is complete.
+ *
+ * Return: 0, or a negative errno after printing the cause.
+ */
+int callchain_convert(struct perf_data *input, const struct callchain_convert_opts *opts,
+		      struct callchain_convert_stats *stats);
+
+/*
+ * Catch the signals that would leave a temporary file behind. With a NULL
+ * @handler, they fail the conversion.
+ */
+void callchain_convert__catch_signals(void (*handler)(int));
+
+/* Teach @join the sample's @stack, whichever backend unwound it. */
+int sample__join_learn(struct perf_sample *sample, struct thread *thread,
+		       struct unwind_stack *stack, struct callchain_join *join,
+		       struct join_point *point);
+
+/* A number by which another pass over the same recording knows a sample that has a dump. */
+u64 sample__join_key(const struct perf_sample *sample);
+
+#endif /* __PERF_STITCH_CONVERT_H */

@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "stitch/queue.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <linux/kernel.h>
+#include <linux/zalloc.h>
+
+#include "callchain-origin.h"
+#include "callchain-read.h"
+#include "event.h"
+#include "huge-alloc.h"
+
+/* What precedes a cut sample in the queue, in the guise of a record. */
+struct cut {
+	struct perf_event_header header;
+	struct join_point point;
+	u64 key, chain_offset;
+};
+
+#define RECORD_CUT	UINT32_MAX
+
+struct callchain_queue {
+	struct callchain_join *join;
+	const struct callchain_queue_ops *ops;
+	void *arg;
+	char *records;
+	size_t len;
+	u64 ips[PERF_SAMPLE_MAX_SIZE / sizeof(u64)];
+};
+
+struct callchain_queue *callchain_queue__new(struct callchain_join *join,
+					     const struct callchain_queue_ops *ops, void *arg)
+{
+	struct callchain_queue *queue = zalloc(sizeof(*queue));
+
+	if (!queue)
+		return NULL;
+
+	queue->join = join;
+	queue->ops = ops;
+	queue->arg = arg;
+	queue->records =
+		huge_alloc(CALLCHAIN_QUEUE_MAX_BYTES + sizeof(struct cut) +
+				    PERF_SAMPLE_MAX_SIZE);
+	if (!queue->records)
+		zfree(&queue);
+	return queue;
+}
+
+void callchain_queue__delete(struct callchain_queue *queue)
+{
+	if (queue)
+		free(queue->records);
+	free(queue);
+}
+
+static int emit(struct callchain_queue *queue, const void *data, size_t size)
+{
+	return queue->ops->write(queue->arg, data, size);
+}
+
+/* Write the sample with the user space part of its chain replaced. */
+static int emit_joined(struct callchain_queue *queue, const struct cut *cut,
+		       union perf_event *event)
+{
+	struct ip_callchain *chain = (void *)event + cut->chain_offset;
+	u64 user = ip_callchain__user_start(chain);
+	size_t head = (char *)&chain->ips[user] - (char *)event;
+	const char *rest = (char *)&chain->ips[chain->nr];
+	size_t tail = (char *)event + event->header.size - rest;
+	struct unwind_stack stack;
+	unsigned int nr;
+	int err;
+
+	unwind_stack__init(&stack, CALLCHAIN_STITCH_MAX_STACK);
+	callchain__decode(&stack, chain);
+	if (stack.stop == CALLCHAIN_STOP_DUMP_END)
+		join_point__complete(&cut->point, &stack);
+
+	nr = callchain__encode(&stack, queue->ips, (UINT16_MAX - head - tail) / sizeof(u64));
+	chain->nr = user + nr;
+	event->header.size = head + nr * sizeof(u64) + tail;
+
+	err = queue->ops->joined(queue->arg, cut->key, &stack) ?:
+	      emit(queue, event, head) ?:
+	      emit(queue, queue->ips, nr * sizeof(u64)) ?:
+	      emit(queue, rest, tail);
+	unwind_stack__exit(&stack);
+	return err;
+}
+
+int callchain_queue__flush(struct callchain_queue *queue)
+{
+	const struct cut *cut = NULL;
+	int err = 0;
+
+	for (size_t at = 0; !err && at < queue->len;) {
+		union perf_event *event = (void *)queue->records + at;
+
+		at += event->header.size;
+		if (event->header.type == RECORD_CUT) {
+			cut = (void *)event;
+			continue;
+		}
+		err = cut ? emit_joined(queue, cut, event) : emit(queue, event, event->header.size);
+		cut = NULL;
+	}
+	queue->len = 0;
+	return err;
+}
+
+static void append(struct callchain_queue *queue, const struct perf_event_header *record)
+{
+	memcpy(queue->records + queue->len, record, record->size);
+	queue->len += record->size;
+}
+
+int callchain_queue__add(struct callchain_queue *queue, const union perf_event *event)
+{
+	int err = 0;
+
+	if (queue->len)
+		append(queue, &event->header);
+	else
+		err = emit(queue, event, event->header.size);
+
+	if (!err && callchain_join__bytes(queue->join) > CALLCHAIN_JOIN_MAX_BYTES) {
+		err = callchain_queue__flush(queue);
+		callchain_join__trim(queue->join);
+	}
+	return !err && queue->len > CALLCHAIN_QUEUE_MAX_BYTES ? callchain_queue__flush(queue) : err;
+}
+
+int callchain_queue__add_cut(struct callchain_queue *queue, const union perf_event *event,
+			     size_t chain_offset, const struct join_point *point, u64 key)
+{
+	const struct cut cut = {
+		.header = { .type = RECORD_CUT, .size = sizeof(cut) },
+		.point = *point,
+		.key = key,
+		.chain_offset = chain_offset,
+	};
+
+	append(queue, &cut.header);
+	return callchain_queue__add(queue, event);
+}

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "stitch/summary.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "debug.h"
+#include "stitch/convert.h"
+#include "ui/progress.h"
+
+/* Below this share of whole stacks, the user is pointed to the causes. */
+#define WHOLE_ENOUGH	95.0
+
+static void show_progress(struct ui_progress *p)
+{
+	/* The other kind counts the last few records, as they are sorted. */
+	if (p->size && p->total)
+		fprintf(stderr, "\rStitching... %3" PRIu64 "%%\r", p->curr * 100 / p->total);
+}
+
+static void clear_progress(void)
+{
+	fputs("\r\033[K", stderr);
+}
+
+void stitch__show_progress(void)
+{
+	static struct ui_progress_ops ops = { show_progress, show_progress, clear_progress };
+
+	if (!quiet && isatty(STDERR_FILENO))
+		ui_progress__ops = &ops;
+}
+
+static const char *size_str(char *buf, size_t len, u64 bytes)
+{
+	if (bytes < 1000 * 1000)
+		snprintf(buf, len, "%.1f KB", bytes / 1e3);
+	else
+		snprintf(buf, len, "%.1f MB", bytes / 1e6);
+	return buf;
+}
+
+void stitch__print_summary(const struct callchain_convert_stats *stats, const char *output)
+{
+	u64 whole = stats->stops[CALLCHAIN_STOP_ROOT];
+	double scale = stats->unwound ? 100.0 / stats->unwound : 0;
+	char in[32], out[32];
+
+	if (quiet)
+		return;
+
+	if (stats->unwound) {
+		fprintf(stderr, "Whole stacks: %" PRIu64 " of %" PRIu64 " (%.1f%%) before, %"
+			PRIu64 " (%.1f%%) after.\n", stats->whole_before, stats->unwound,
+			stats->whole_before * scale, whole, whole * scale);
+	} else if (stats->samples) {
+		fprintf(stderr, "No sample has a stack dump to unwind (perf record --call-graph dwarf).\n");
+	}
+
+	fprintf(stderr, "Wrote %" PRIu64 " samples to %s: %s, from %s.\n", stats->samples,
+		strcmp(output, "-") ? output : "stdout",
+		size_str(out, sizeof(out), stats->bytes_out),
+		size_str(in, sizeof(in), stats->bytes_in));
+
+	if (stats->unwound && whole * scale < WHOLE_ENOUGH && strcmp(output, "-"))
+		fprintf(stderr, "'perf stitch stat -i %s' tells why the others end early.\n",
+			output);
+}

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_UNWIND_CFI_ARCH_H
+#define __PERF_UNWIND_CFI_ARCH_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <linux/types.h>
+
+struct dso_image;
+struct maps;
+struct perf_sample;
+struct thread;
+
+/* Unwinding follows the DWARF registers below this number. */
+#define UNWIND_NR_REGS	33
+
+/**
+ * struct unwind_arch - What unwinding must know about a recording's architecture.
+ * @e_machine: Its ELF machine.
+ * @word: The size of a pointer.
+ * @sp: The DWARF number of the stack pointer.
+ * @fp: Likewise, of the frame pointer.
+ * @ra: Likewise, of the return address column.
+ * @pc: Likewise, of the program counter.
+ * @nr_regs: The length of @perf_regs and @sigframe.
+ * @link_register: Calls leave the return address in a register, and a frame
+ *	record may lie anywhere in its frame.
+ * @callee_saved: The mask of DWARF registers that calls preserve.
+ * @address_mask: The bits of a return address that are not a signature.
+ * @perf_regs: The perf register for each DWARF register.
+ * @sigframe: For each DWARF register, where the kernel saves it on delivering
+ *	a signal, as an offset from the trampoline's stack pointer. May be NULL.
+ * @sigreturn: The instructions of the signal trampoline.
+ * @sigreturn_len: Their length.
+ */
+struct unwind_arch {
+	u16 e_machine;
+	u8 word, sp, fp, ra, pc, nr_regs;
+	bool link_register;
+	u64 callee_saved;
+	u64 address_mask;
+	const u8 *perf_regs;
+	const u16 *sigframe;
+	const char *sigreturn;
+	size_t sigreturn_len;
+};
+
+/* Returns NULL for architectures that only libdw and libunwind know. */
+const struct unwind_arch *unwind_arch__find(u16 e_machine);
+
+/* The architecture that the thread ran as: a 64-bit kernel also runs 32-bit code. */
+u16 unwind__e_machine(struct thread *thread, const struct perf_sample *sample);
+
+/* Does the signal trampoline start at @addr of @image? */
+bool dso_image__is_sigreturn(const struct dso_image *image, u64 addr);
+bool maps__is_sigreturn(struct maps *maps, u64 ip);
+bool thread__is_sigreturn(struct thread *thread, u64 ip);
+
+#endif /* __PERF_UNWIND_CFI_ARCH_H */

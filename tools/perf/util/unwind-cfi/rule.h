@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_UNWIND_CFI_RULE_H
+#define __PERF_UNWIND_CFI_RULE_H
+
+#include "unwind-cfi/arch.h"
+#include "unwind-cfi/dump.h"
+
+struct Dwarf_Frame_s;
+
+/**
+ * struct cfi_state - The machine as one frame sees it.
+ * @arch: The architecture.
+ * @dump: The stack.
+ * @valid: The mask of @regs that are known.
+ * @regs: The registers, by DWARF number.
+ */
+struct cfi_state {
+	const struct unwind_arch *arch;
+	struct unwind_dump dump;
+	u64 valid;
+	u64 regs[UNWIND_NR_REGS];
+};
+
+static inline bool cfi_state__has(const struct cfi_state *state, u64 reg)
+{
+	return reg < UNWIND_NR_REGS && (state->valid >> reg & 1);
+}
+
+static inline void cfi_state__set(struct cfi_state *state, unsigned int reg, u64 val)
+{
+	state->regs[reg] = val;
+	state->valid |= 1ULL << reg;
+}
+
+/**
+ * struct cfi_rule - How to get from a frame at one address to its caller.
+ * @func: Where the table entry that covers the address starts, in its file.
+ * @full: For a rule that the fields below cannot express, libdw's form of it.
+ * @same: The mask of registers that hold the caller's values.
+ * @func_size: The distance from @func to the next entry; 0 if there is none.
+ * @cfa_offset: The CFA is @cfa_reg plus this.
+ * @cfa_reg: See @cfa_offset.
+ * @nr_saved: The length of @saved.
+ * @root: There is no caller.
+ * @signal: The caller was interrupted by a signal.
+ * @frame_record: The frame pointer and the return address are saved side by
+ *	side, and the frame pointer points at them.
+ * @planted: The next address starts a function and follows no call. As a
+ *	return address it can only have been put there by makecontext() or the like.
+ * @saved: The registers that are at the CFA plus an offset.
+ */
+struct cfi_rule {
+	u64 func;
+	struct Dwarf_Frame_s *full;
+	u64 same;
+	u32 func_size;
+	s32 cfa_offset;
+	u8 cfa_reg, nr_saved;
+	bool root:1, signal:1, frame_record:1, planted:1;
+	struct cfi_slot {
+		s32 reg:8, offset:24;
+	} saved[];
+};
+
+/* Make a rule of libdw's, which it takes over. Returns NULL if it is unusable. */
+struct cfi_rule *cfi_rule__new(const struct unwind_arch *arch, struct Dwarf_Frame_s *frame);
+/* The rule of a signal trampoline that has none of its own. */
+struct cfi_rule *cfi_rule__new_sigreturn(const struct unwind_arch *arch);
+/* The rule just after a call that pushes its return address. */
+struct cfi_rule *cfi_rule__new_entry(const struct unwind_arch *arch);
+/* A copy of @rule, which may be NULL, with the mark @planted. */
+struct cfi_rule *cfi_rule__new_planted(const struct cfi_rule *rule);
+void cfi_rule__delete(struct cfi_rule *rule);
+
+/* The slot in which a compact rule saves @reg, or NULL. */
+const struct cfi_slot *cfi_rule__slot(const struct cfi_rule *rule, unsigned int reg);
+
+/**
+ * cfi_rule__step - Turn a frame's state into its caller's.
+ * @rule: The rule at the frame's lookup address.
+ * @state: The state, which is of no use after a failure.
+ * @cfa: The frame's CFA. It is set whenever it is known, even on failure.
+ *
+ * Return: 0; -ERANGE if the return address is outside the dump; else -EINVAL.
+ */
+int cfi_rule__step(const struct cfi_rule *rule, struct cfi_state *state, u64 *cfa);
+
+#endif /* __PERF_UNWIND_CFI_RULE_H */

@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What kind of code a frame is in, and what that means for its stack. */
+#include "unwind-stop.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <linux/string.h>
+
+#include "debug.h"
+#include "dso.h"
+#include "dso-image.h"
+#include "map.h"
+#include "maps.h"
+#include "thread.h"
+#include "vdso.h"
+
+/* The dynamic linker's and musl's entry code has no rules, and is this short. */
+#define ENTRY_CODE_MAX	64
+
+static bool map__is_code(struct map *map)
+{
+	return map && map__dso(map) && (map__prot(map) & PROT_EXEC);
+}
+
+static bool map__is_generated(struct map *map)
+{
+	const char *name = dso__long_name(map__dso(map));
+
+	return map__mapping_type(map) != MAPPING_TYPE__DSO || strstarts(name, "/memfd:") ||
+	       (name[0] != '/' && !dso__is_vdso(map__dso(map)));
+}
+
+enum callchain_stop map__unwind_stop(struct map *map, u64 ip)
+{
+	const struct dso_image *image;
+	struct dso *dso;
+	u64 bias;
+
+	if (!map__is_code(map))
+		return CALLCHAIN_STOP_BAD_FRAME;
+
+	image = map__image(map, ip, &bias);
+	if (image) {
+		return image->entry && ip - bias - image->entry < ENTRY_CODE_MAX &&
+		       !strstr(dso__short_name(map__dso(map)), "jitted-") ?
+		       CALLCHAIN_STOP_ROOT : CALLCHAIN_STOP_NO_UNWIND_INFO;
+	}
+	if (map__is_generated(map))
+		return CALLCHAIN_STOP_NO_UNWIND_INFO;
+
+	dso = map__dso(map);
+	if (!RC_CHK_ACCESS(dso)->image_warned) {
+		RC_CHK_ACCESS(dso)->image_warned = true;
+		pr_warning("%s is missing or has changed since the recording: stacks end there.\n",
+			   dso__long_name(dso));
+	}
+	return CALLCHAIN_STOP_NO_BINARY;
+}
+
+void unwind_stack__settle(struct unwind_stack *stack, struct thread *thread)
+{
+	struct maps *maps = thread__maps(thread);
+	struct map *map;
+	u64 ip;
+
+	for (unsigned int i = stack->user + 1; i < stack->nr; i++) {
+		map = maps__find(maps, unwind_frame__lookup_ip(&stack->frames[i]));
+		if (!map__is_code(map)) {
+			stack->nr = i;
+			stack->stop = stack->frames[i].origin == CALLCHAIN_ORIGIN_FP ?
+				      CALLCHAIN_STOP_NO_UNWIND_INFO : CALLCHAIN_STOP_BAD_FRAME;
+		}
+		map__put(map);
+	}
+
+	/* The frame that a signal interrupted is in the handler's dump, unless far from it. */
+	if (stack->stop == CALLCHAIN_STOP_DUMP_END && stack->nr > stack->user + 2 &&
+	    unwind_stack__last(stack)->is_activation) {
+		const struct unwind_frame *trampoline = unwind_stack__last(stack) - 1;
+
+		if (trampoline->is_activation && trampoline->cfa &&
+		    unwind__is_other_stack(trampoline[-1].cfa, trampoline->cfa))
+			stack->stop = CALLCHAIN_STOP_OTHER_STACK;
+	}
+	if (stack->stop != CALLCHAIN_STOP_NO_UNWIND_INFO)
+		return;
+
+	ip = unwind_frame__lookup_ip(unwind_stack__last(stack));
+	map = maps__find(maps, ip);
+	stack->stop = map__unwind_stop(map, ip);
+	map__put(map);
+}
