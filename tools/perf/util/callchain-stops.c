@@ -10,6 +10,7 @@
 #include "callchain-origin.h"
 #include "dso.h"
 #include "evsel.h"
+#include "jit/generated.h"
 #include "map.h"
 #include "sample.h"
 
@@ -30,12 +31,6 @@ callchain_cursor__outermost(const struct callchain_cursor *cursor)
 			break;
 	}
 	return found;
-}
-
-bool dso__is_generated(const struct dso *dso)
-{
-	return dso && (is_perf_pid_map_name(dso__name(dso)) ||
-		       strstarts(dso__short_name(dso), "jitted-"));
 }
 
 static bool callchain_cursor__is_unwound(const struct callchain_cursor *cursor)

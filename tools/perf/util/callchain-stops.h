@@ -10,7 +10,6 @@
 
 struct callchain_cursor;
 struct callchain_cursor_node;
-struct dso;
 struct perf_sample;
 
 /**
@@ -34,9 +33,6 @@ struct callchain_stops {
 /* The outermost frame that lies in a map, which is where a stack broke; or NULL. */
 const struct callchain_cursor_node *
 callchain_cursor__outermost(const struct callchain_cursor *cursor);
-
-/* Is @dso, which may be NULL, code that was generated at run time? */
-bool dso__is_generated(const struct dso *dso);
 
 /* Count the stack of @sample, which is in @cursor. */
 void callchain_stops__add(struct callchain_stops *stops, const struct perf_sample *sample,

@@ -2,17 +2,15 @@
 /* What kind of code a frame is in, and what that means for its stack. */
 #include "unwind-stop.h"
 
-#include <string.h>
 #include <sys/mman.h>
-#include <linux/string.h>
 
 #include "debug.h"
 #include "dso.h"
 #include "dso-image.h"
+#include "jit/generated.h"
 #include "map.h"
 #include "maps.h"
 #include "thread.h"
-#include "vdso.h"
 
 /* The dynamic linker's and musl's entry code has no rules, and is this short. */
 #define ENTRY_CODE_MAX	64
@@ -20,14 +18,6 @@
 static bool map__is_code(struct map *map)
 {
 	return map && map__dso(map) && (map__prot(map) & PROT_EXEC);
-}
-
-static bool map__is_generated(struct map *map)
-{
-	const char *name = dso__long_name(map__dso(map));
-
-	return map__mapping_type(map) != MAPPING_TYPE__DSO || strstarts(name, "/memfd:") ||
-	       (name[0] != '/' && !dso__is_vdso(map__dso(map)));
 }
 
 enum callchain_stop map__unwind_stop(struct map *map, u64 ip)
@@ -39,16 +29,17 @@ enum callchain_stop map__unwind_stop(struct map *map, u64 ip)
 	if (!map__is_code(map))
 		return CALLCHAIN_STOP_BAD_FRAME;
 
-	image = map__image(map, ip, &bias);
-	if (image) {
-		return image->entry && ip - bias - image->entry < ENTRY_CODE_MAX &&
-		       !strstr(dso__short_name(map__dso(map)), "jitted-") ?
-		       CALLCHAIN_STOP_ROOT : CALLCHAIN_STOP_NO_UNWIND_INFO;
-	}
-	if (map__is_generated(map))
+	dso = map__dso(map);
+	if (dso__is_generated(dso))
 		return CALLCHAIN_STOP_NO_UNWIND_INFO;
 
-	dso = map__dso(map);
+	image = map__image(map, ip, &bias);
+	if (image) {
+		bool is_entry_code = image->entry && ip - bias - image->entry < ENTRY_CODE_MAX;
+
+		return is_entry_code ? CALLCHAIN_STOP_ROOT : CALLCHAIN_STOP_NO_UNWIND_INFO;
+	}
+
 	if (!RC_CHK_ACCESS(dso)->image_warned) {
 		RC_CHK_ACCESS(dso)->image_warned = true;
 		pr_warning("%s is missing or has changed since the recording: stacks end there.\n",

@@ -21,6 +21,7 @@
 #include "build-id.h"
 #include "debug.h"
 #include "dso.h"
+#include "jit/generated.h"
 #include "jit/jitdump-read.h"
 #include "jit/perf-map.h"
 #include "machine.h"
@@ -226,7 +227,7 @@ void thread__jit_mmap(struct thread *thread, struct map *map)
 	struct dso_jit *jit;
 	struct dso *dso;
 
-	if (strstarts(name, "/tmp/perf-") && is_perf_pid_map_name(name)) {
+	if (dso__is_perf_map(map__dso(map))) {
 		jit = dso__findnew_jit(map__dso(map), thread);
 		if (jit)
 			jit->mapped = true;

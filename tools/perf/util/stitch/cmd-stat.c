@@ -17,6 +17,7 @@
 #include "dso.h"
 #include "hashmap.h"
 #include "jit/dso-jit.h"
+#include "jit/generated.h"
 #include "json-string.h"
 #include "machine.h"
 #include "map.h"

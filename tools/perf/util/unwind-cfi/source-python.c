@@ -16,6 +16,7 @@
 #include <linux/string.h>
 
 #include "dso.h"
+#include "jit/generated.h"
 #include "map.h"
 #include "symbol.h"
 #include "unwind-cfi/rule.h"
@@ -38,8 +39,7 @@ const struct cfi_rule *map__python_rule(struct map *map, const struct unwind_arc
 	struct symbol *next;
 	u64 size, offset;
 
-	if (arch->e_machine != EM_X86_64 || !is_perf_pid_map_name(dso__long_name(map__dso(map))) ||
-	    map__load(map) < 0)
+	if (arch->e_machine != EM_X86_64 || !dso__is_perf_map(map__dso(map)) || map__load(map) < 0)
 		return NULL;
 
 	/* A live process goes on adding copies after its map has been read. */
