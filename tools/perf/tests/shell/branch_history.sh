@@ -49,7 +49,7 @@ has() {
 	grep -Eq "$1" <<< "$2"
 }
 
-build deep -fno-omit-frame-pointer
+pmusim_program deep -fno-omit-frame-pointer
 run=(--steps 12000 --period 50 --lbr 32)
 simulate fp "${run[@]}" --fp ./deep
 simulate dwarf "${run[@]}" --dwarf 4096 ./deep

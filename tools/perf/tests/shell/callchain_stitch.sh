@@ -6,7 +6,7 @@
 . "$(dirname "$0")"/lib/unwind.sh
 
 deep_program
-build "Deep" 'cc -O1 deep.c -o t' || finish
+compile -O1 deep.c -o t
 sample ./t
 
 holds "Cut without" '^f40;' '(f[0-9]+;){5,9}'
@@ -15,7 +15,7 @@ for style in "${STYLES[@]}"; do
 done
 
 run_perf report -i perf.data --stitch --stdio --children -g none -s sym > report.txt
-ok "perf report" awk '$NF == "main" { share = $1 + 0 } END { exit share < 95 }' report.txt
+check "perf report" awk '$NF == "main" { share = $1 + 0 } END { exit share < 95 }' report.txt
 
 sample -o - ./t > pipe.data
 data=- holds "From a pipe" '^f40;' "${DEEP}" --stitch < pipe.data

@@ -5,6 +5,8 @@
 # shellcheck source=lib/perf_file.sh
 . "$(dirname "$0")/lib/perf_file.sh"
 
+need_recording
+
 workload=(perf test -w noploop 0.2)
 
 # $1: file, $2: its complete samples, $3: what was done to it
@@ -14,7 +16,7 @@ expect() {
 	found=$(count_samples "$1")
 	[ "$found" = "$2" ] || fail "$3: $found samples, not $2: $(cat err)"
 	grep -q WARNING err || fail "$3: no warning"
-	perf report --stdio -i "$1" >out 2>err || fail "$3: perf report: $(cat err)"
+	run_perf report --stdio -i "$1" >out 2>err || fail "$3: perf report: $(cat err)"
 	[ "$2" = 0 ] || grep -q '^# Samples' out || fail "$3: no report"
 }
 
@@ -63,8 +65,8 @@ damage_after_data() {
 	expect cut.data "$all" "$1 killed at its end"
 }
 
-record -e cpu-clock:u -o file.data -- "${workload[@]}" || skip "cannot record"
-record -e cpu-clock:u -o - -- "${workload[@]}" >pipe.data
+run_perf record -q -e cpu-clock:u -o file.data -- "${workload[@]}"
+run_perf record -q -e cpu-clock:u -o - -- "${workload[@]}" >pipe.data
 for file in file.data pipe.data; do
 	cut_in_data $file
 	damage_after_data $file
@@ -83,25 +85,25 @@ middle=$(perf_file ends pipe.data | sed -n 20p)
 	printf '\11\0\0\0\0\0\0\0'
 	seq 20000
 } >cut.data
-! perf script -i cut.data >out 2>err || fail "damage in the middle of a pipe is no error"
+! try_perf script -i cut.data >out 2>err || fail "damage in the middle of a pipe is no error"
 
 read -r start _ < <(perf_file data file.data)
 head -c "$start" file.data >cut.data
 expect cut.data 0 "cut before any record"
 
-if perf check -q feature zstd; then
+if has_feature zstd; then
 	# A small ring makes many compressed records.
-	record -e cpu-clock:u -z -m 1 -o zstd.data -- "${workload[@]}"
+	run_perf record -q -e cpu-clock:u -z -m 1 -o zstd.data -- "${workload[@]}"
 	damage_after_data zstd.data
 	read -r _ end < <(perf_file data zstd.data)
 	head -c $((end - 20)) zstd.data >cut.data
 	found=$(count_samples cut.data)
 	[ "$found" -gt $(($(count_samples zstd.data) / 2)) ] || fail "-z cut in its data: $found"
-	perf inject -i cut.data -o injected.data 2>err
+	run_perf inject -i cut.data -o injected.data 2>err
 	[ "$(count_samples injected.data)" = "$found" ] || fail "-z cut, then injected"
 fi
 
-record -e cpu-clock:u --threads -o threads.data -- "${workload[@]}"
+run_perf record -q -e cpu-clock:u --threads -o threads.data -- "${workload[@]}"
 all=$(count_samples threads.data)
 for file in threads.data/data.*; do
 	echo stray >>"$file"
@@ -111,6 +113,8 @@ read -r _ end < <(perf_file data threads.data/data)
 perf_file kill threads.data/data "$end"
 expect threads.data "$all" "--threads killed"
 
-if record -e sched:sched_process_exec -o tracepoint.data -- true 2>/dev/null; then
+if try_perf record -q -e sched:sched_process_exec -o tracepoint.data -- true 2>/dev/null; then
 	damage_after_data tracepoint.data
 fi
+
+finish

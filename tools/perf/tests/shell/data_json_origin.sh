@@ -9,7 +9,7 @@ make_stacks <<'END'
 1 dump-end caf\xc3\xa9@joined bad\xff"\x01 leaf
 1 - main leaf
 END
-perf data convert -i perf.data --to-json out.json 2> /dev/null || fail "cannot convert"
+run_perf data convert -i perf.data --to-json out.json 2> /dev/null || fail "cannot convert"
 
 same "stacks" "$("$PYTHON" -c '
 import json
@@ -18,3 +18,5 @@ for sample in json.load(open("out.json", encoding="utf-8"))["samples"]:
           sample["stop"])
 ')" 'leaf@ip bad\ufffd"\x01@cfi caf\xe9@joined dump-end
 leaf@ip main@fp root'
+
+finish

@@ -8,3 +8,5 @@
 perf_file old-pipe >old.data
 [ "$(count_samples old.data)" = 1 ] || fail "the sample is lost: $(cat err)"
 [ ! -s err ] || fail "false alarm: $(cat err)"
+
+finish

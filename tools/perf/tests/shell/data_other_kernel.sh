@@ -15,14 +15,14 @@ size=$(($(address _etext) - start))
 ip=$(address schedule)
 release=$(uname -r)
 arch=$(uname -m)
-build_id=$(perf buildid-list --kernel) || skip "the kernel has no build-id"
+build_id=$(try_perf buildid-list --kernel) || skip "the kernel has no build-id"
 
 # $1: the name to find, then the size and identity of the recorded kernel
 expect() {
 	local found
 
 	perf_file kernel-pipe "$start" "$2" "$ip" "${@:3}" >kernel.data
-	found=$(HOME=$scratch perf script -i kernel.data -F ip,sym 2>err | awk '{ print $2 }')
+	found=$(run_perf script -i kernel.data -F ip,sym 2>err | awk '{ print $2 }')
 	[ "$found" = "$1" ] || fail "kernel '${*:2}' gives '$found', not '$1': $(cat err)"
 }
 
@@ -33,3 +33,5 @@ expect '[unknown]' $size "$release" "$arch" 0123456789abcdef0123456789abcdef0123
 expect '[unknown]' $size 3.4.0 "$arch"
 expect '[unknown]' $size "$release" other
 expect '[unknown]' $((size + 4096))
+
+finish

@@ -5,11 +5,11 @@
 # shellcheck source=lib/perf_file.sh
 . "$(dirname "$0")/lib/perf_file.sh"
 
-perf check -q feature zstd || skip "perf is built without zstd"
-command -v cc >/dev/null || skip "no C compiler"
+need_recording
+need_feature zstd
 
 # Six bits a byte compress a little, so that zstd does not store them as they are.
-cc -O2 -x c -o noise - <<'END' || fail "cannot compile"
+compile -O2 -x c -o noise - <<'END'
 int main(void)
 {
 	volatile unsigned char stack[60000];
@@ -22,6 +22,7 @@ int main(void)
 	return 0;
 }
 END
-record -e cpu-clock:u -F 500 -z --call-graph dwarf,60000 -o perf.data -- ./noise ||
-	skip "cannot record"
+run_perf record -q -e cpu-clock:u -F 500 -z --call-graph dwarf,60000 -o perf.data -- ./noise
 [ "$(count_samples perf.data)" -ge 5 ] || fail "$(cat err)"
+
+finish

@@ -6,14 +6,15 @@
 . "$(dirname "$0")/lib/perf_file.sh"
 
 peak_kb() {
-	"$PYTHON" -c 'import resource, subprocess, sys
+	isolated "$PYTHON" -c 'import resource, subprocess, sys
 subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)' "$@"
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)' "$@" || fail "$*"
 }
 
-perf check -q feature zstd || skip "perf is built without zstd"
-record -e cpu-clock:u -F 4000 -z --call-graph dwarf,32768 -o perf.data -- \
-	perf test -w noploop 2 || skip "cannot record"
+need_feature zstd
+need_recording
+run_perf record -q -e cpu-clock:u -F 4000 -z --call-graph dwarf,32768 -o perf.data -- \
+	perf test -w noploop 2
 samples=$(count_samples perf.data)
 [ "$samples" -ge 1000 ] || skip "too few samples"
 
@@ -22,5 +23,7 @@ peak=$(peak_kb perf script -G -F tid)
 [ $((peak - idle)) -lt $((samples * 32 / 2)) ] || fail "$peak KB for $samples samples of 32 KB"
 
 # A buffer that is reused too early would mangle the samples that wait in it.
-perf script -G -F time --ns >in-order
+run_perf script -G -F time --ns >in-order
 sort -cu in-order || fail "samples are repeated or out of order"
+
+finish

@@ -13,7 +13,7 @@ NOINLINE void down(int n) { n ? down(n - 1) : leaf(); sink++; }
 void *thread(void *arg) { down(199); return arg; }
 int main(void) { pthread_t t; pthread_create(&t, 0, thread, 0); return pthread_join(t, 0); }
 END
-build "Threads" 'cc -O1 -pthread threads.c -o t' || finish
+compile -O1 -pthread threads.c -o t
 
 stack='leaf;(down;){200}thread;[^;]*;[^;]*;'
 data=out.data
@@ -23,7 +23,7 @@ for style in "${STYLES[@]}"; do
 	run_perf inject --convert-callchain --unwind-style="${style}" -i perf.data -o out.data
 	holds "A thread 200 frames deep, ${style}" '^leaf;' "${stack}"
 done
-ok "No dumps are left" [ "$(run_perf evlist -v -i out.data | grep -c STACK_USER)" = 0 ]
+check "No dumps are left" [ "$(run_perf evlist -v -i out.data | grep -c STACK_USER)" = 0 ]
 
 rm out.data
 run_perf inject --convert-callchain -i - < <(sample -o - ./t) > out.data
@@ -32,7 +32,7 @@ holds "Pipes" '^leaf;' "${stack}"
 run_perf inject --convert-callchain -b -i perf.data -o out.data
 holds "With build IDs" '^leaf;' "${stack}"
 
-if run_perf check feature -q zstd; then
+if has_feature zstd; then
 	sample -z ./t
 	run_perf inject --convert-callchain -i perf.data -o out.data
 	holds "Compressed" '^leaf;' "${stack}"

@@ -7,8 +7,8 @@
 
 for cc in gcc clang; do
 	for version in 4 5; do
-		check "${cc}, DWARF ${version}" "${cc} -O2 -gdwarf-${version} t.c -o t"
-		check "${cc}, split DWARF ${version}" "
+		try_inlines "${cc}, DWARF ${version}" "${cc} -O2 -gdwarf-${version} t.c -o t"
+		try_inlines "${cc}, split DWARF ${version}" "
 			${cc} -O2 -gdwarf-${version} -gsplit-dwarf -c t.c
 			${cc} t.o -o t"
 	done
@@ -17,24 +17,24 @@ done
 # llvm-dwp 14 hangs on gcc's DWARF 5.
 echo 'int first(int n) { return n + 1; }' > first.c
 for cc in 'gcc -gdwarf-4' 'clang -gdwarf-4' 'clang -gdwarf-5'; do
-	check "${cc}, a .dwp package" "
+	try_inlines "${cc}, a .dwp package" "
 		${cc} -O2 -gsplit-dwarf -c first.c t.c
 		${cc} first.o t.o -o t
 		llvm-dwp first.dwo t.dwo -o t.dwp
 		rm first.dwo t.dwo"
 done
 
-check "clang and lld" 'clang -O2 -g -fuse-ld=lld t.c -o t'
-check "gcc, LTO" 'gcc -O2 -g -flto t.c -o t'
-check "clang, LTO" 'clang -O2 -g -flto -fuse-ld=lld t.c -o t'
-check "Compressed sections" 'cc -O2 -g -gz t.c -o t'
+try_inlines "clang and lld" 'clang -O2 -g -fuse-ld=lld t.c -o t'
+try_inlines "gcc, LTO" 'gcc -O2 -g -flto t.c -o t'
+try_inlines "clang, LTO" 'clang -O2 -g -flto -fuse-ld=lld t.c -o t'
+try_inlines "Compressed sections" 'cc -O2 -g -gz t.c -o t'
 
 # The linker leaves the DWARF of unused() at address 0, where it covers all of t.c.
 {
 	echo 'extern volatile unsigned long sink; void unused(void) {'
 	echo '__asm__(".skip 65536"); }'
 } > unused.c
-check "A discarded function" '
+try_inlines "A discarded function" '
 	cc -O2 -g -fPIE -pie -ffunction-sections -Wl,--gc-sections unused.c t.c -o t'
 
 cat > t.cpp <<'END'
@@ -51,8 +51,8 @@ END
 # Whether the parameters are shown depends on the demangler.
 for cxx in g++ clang++; do
 	build "${cxx}" "${cxx} -O2 -g t.cpp -o t" || continue
-	record ./t
-	expect "${cxx}, a method of a local class" \
+	record_inlines ./t
+	expect_inlines "${cxx}, a method of a local class" \
 		'_ZN3app3box4fillEv t.cpp:3 (inlined);_ZZ4mainEN5local3runEv t.cpp:6;main t.cpp:7' \
 		--no-demangle
 done
@@ -65,7 +65,7 @@ func fill() { for i := 0; i < 80000000; i++ { sink = sink*31 + i } }
 func leaf() { fill() }
 func main() { leaf() }
 END
-check "Go" "GOCACHE=${work}/cache go build -o t t.go" \
+try_inlines "Go" "GOCACHE=${scratch}/cache go build -o t t.go" \
 	'main.fill t.go:3 (inlined);main.leaf t.go:5;main.main t.go:6;'
 
 cat > t.rs <<'END'
@@ -74,9 +74,9 @@ cat > t.rs <<'END'
 fn main() { leaf(); std::hint::black_box(0); }
 END
 if build "Rust" 'rustc -O -g t.rs -o t'; then
-	record ./t
+	record_inlines ./t
 	# The frames within fill() are the standard library's, and vary.
-	[ "$(stacks | grep -cF 't::fill t.rs:1 (inlined);t::leaf t.rs:2;t::main t.rs:3;')" -ge 10 ]
+	[ "$(inline_stacks | grep -cF 't::fill t.rs:1 (inlined);t::leaf t.rs:2;t::main t.rs:3;')" -ge 10 ]
 	verdict "Rust" $?
 fi
 

@@ -5,10 +5,10 @@
 # shellcheck source=lib/inline_frames.sh
 . "$(dirname "$0")"/lib/inline_frames.sh
 
-check "PIE" 'cc -O2 -g -fPIE -pie t.c -o t'
-check "Fixed address" 'cc -O2 -g -no-pie t.c -o t'
-check "Shared library" "
+try_inlines "PIE" 'cc -O2 -g -fPIE -pie t.c -o t'
+try_inlines "Fixed address" 'cc -O2 -g -no-pie t.c -o t'
+try_inlines "Shared library" "
 	cc -O2 -g -fPIC -shared t.c -o libt.so
-	cc -L. -lt -Wl,-rpath,${work} -o t"
+	cc -L. -lt -Wl,-rpath,${scratch} -o t"
 
 finish

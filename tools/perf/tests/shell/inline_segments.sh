@@ -7,7 +7,7 @@
 
 sed -i 's/^NOINLINE void spin/__attribute__((section(".far"))) &/' t.c
 
-check "Fixed address" 'cc -O2 -g -no-pie -Wl,--section-start=.far=0x800000 t.c -o t'
-check "PIE" 'cc -O2 -g -fPIE -pie -Wl,--section-start=.far=0x800000 t.c -o t'
+try_inlines "Fixed address" 'cc -O2 -g -no-pie -Wl,--section-start=.far=0x800000 t.c -o t'
+try_inlines "PIE" 'cc -O2 -g -fPIE -pie -Wl,--section-start=.far=0x800000 t.c -o t'
 
 finish

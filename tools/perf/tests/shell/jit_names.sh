@@ -5,13 +5,13 @@
 # shellcheck source=lib/toy_jit.sh
 . "$(dirname "$0")"/lib/toy_jit.sh
 
-record ./jit reuse
+record_jit ./jit reuse
 expect_names "The later line wins" perf.data 'f;'
 
-record ./jit fork
+record_jit ./jit fork
 expect_names "A forked child" perf.data 'parent;' 'child;'
 
-record ./jit dump
+record_jit ./jit dump
 expect_names "jitdump, with no inject" perf.data 'from the dump;'
 
 # The process has a /tmp of its own, in which it is pid 1.
@@ -23,12 +23,12 @@ if unshare -Urmpf sh -c 'mount -t tmpfs none /tmp' 2> /dev/null; then
 		[ -s maps ] || sleep 0.1
 	done
 	: > maps
-	record -p "$(pgrep -P "${runner}")" sleep 0.3
+	record_jit -p "$(pgrep -P "${runner}")" sleep 0.3
 	expect_names "Another pid namespace" perf.data 'parent;'
 	kill -KILL "${runner}"
 	wait "${runner}" 2> /dev/null
 else
-	echo "Another pid namespace [Skipped: cannot make one]"
+	skip_case "Another pid namespace" "cannot make one"
 fi
 
 finish

@@ -11,21 +11,20 @@ if [ "$(id -u)" = 0 ]; then
 	chmod 1777 .
 fi
 # That user may have no way to where perf is.
-cp "$(command -v perf)" perf.copy
-rm perf.data
+cp "${perf}" perf.copy
 
 user_record() {
-	"${user[@]}" env -i HOME="${PWD}" ./perf.copy record -q -N -e cpu-clock:u -o perf.data "$@"
+	"${user[@]}" env -i HOME="${PWD}" ./perf.copy record -N -e cpu-clock:u -o perf.data "$@"
 }
 
-build "Program" 'cc -O2 chain.c -o t' || finish
-if ! user_record ./t 2> /dev/null; then
-	echo "[Skipped: unprivileged users cannot record here]"
-	exit 2
-fi
+compile -O2 chain.c -o t
+user_record ./t 2> stderr.txt || {
+	grep -q 'perf_event_paranoid\|ermission' stderr.txt && skip "plain users cannot record here"
+	fail "a plain user cannot record: $(cat stderr.txt)"
+}
 
-ok "Frame pointers" user_record -g ./t
-ok "DWARF" user_record --call-graph dwarf ./t
+check "Frame pointers" user_record -g ./t
+check "DWARF" user_record --call-graph dwarf ./t
 holds "Stacks" '^leaf;' "${CHAIN}" -f
 
 finish

@@ -32,7 +32,9 @@ wanted=$(awk '{
 }' stacks | sort)
 
 for keys in sym,time sym comm,dso,sym; do
-	got=$(perf report -i perf.data --stdio -q -g none -s $keys |
+	got=$(run_perf report -i perf.data --stdio -q -g none -s $keys |
 	      sed -En 's/^ *([0-9.]+%) +([0-9.]+%).*\[\.\] (\w+).*/\3 \1 \2/p' | sort)
 	same "sorted by $keys" "$got" "$wanted"
 done
+
+finish

@@ -31,3 +31,5 @@ same "a command under each function" "$(report --hierarchy -g none -s sym,comm)"
 20.00% 20.00% other	20.00% 20.00% made
 END
 )"
+
+finish

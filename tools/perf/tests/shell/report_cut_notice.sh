@@ -6,7 +6,7 @@
 . "$(dirname "$0")"/lib/made_stacks.sh
 
 notice() {
-	{ perf report -i perf.data --stdio "$@" > out; } 2>&1
+	{ run_perf report -i perf.data --stdio "$@" > out; } 2>&1
 }
 
 make_stacks <<'END'
@@ -30,3 +30,5 @@ make_stacks <<'END'
 END
 same "few cut stacks" "$(notice)" ""
 same "the user's own limit" "$(notice --max-stack 2)" ""
+
+finish

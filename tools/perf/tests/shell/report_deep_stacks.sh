@@ -11,6 +11,8 @@ same "Children" "$(report -s sym -g none)" \
 	"100.00% 100.00% leaf 100.00% 0.00% down 100.00% 0.00% main"
 same "Children with --max-stack" "$(report -s sym -g none --max-stack 127)" \
 	"100.00% 100.00% leaf 100.00% 0.00% down"
-same "frames" "$(perf script -i perf.data -F ip | grep -c .)" $((3 * 3002))
-same "frames with --max-stack" "$(perf script -i perf.data -F ip --max-stack 127 | grep -c .)" \
+same "frames" "$(run_perf script -i perf.data -F ip | grep -c .)" $((3 * 3002))
+same "frames with --max-stack" "$(run_perf script -i perf.data -F ip --max-stack 127 | grep -c .)" \
 	$((3 * 127))
+
+finish

@@ -28,15 +28,15 @@ same "folded" "$(report --no-children -s comm -g folded,caller)" \
 	"100.00% made 100.00% main;parse;walk;leaf"
 
 legend() {
-	perf report -i perf.data --stdio "$@" | sed -n 's/^#   \[\([a-z]*\)\].*/\1/p' | xargs
+	run_perf report -i perf.data --stdio "$@" | sed -n 's/^#   \[\([a-z]*\)\].*/\1/p' | xargs
 }
 same "the legend" "$(legend)" joined
 same "the legend of folded stacks" "$(legend -g folded)" ""
 same "the legend with no graphs" "$(legend -g none)" ""
 
-perf report -i perf.data --stdio --no-origins | grep joined && fail "--no-origins"
-perf config call-graph.origins=false
-perf report -i perf.data --stdio | grep joined && fail "call-graph.origins"
+run_perf report -i perf.data --stdio --no-origins | grep joined && fail "--no-origins"
+run_perf config call-graph.origins=false
+run_perf report -i perf.data --stdio | grep joined && fail "call-graph.origins"
 same "--origins" "$(legend --origins)" joined
 rm .perfconfig
 
@@ -60,5 +60,6 @@ report --no-children -s sym -g callee | grep -qF "leaf5 [precise] walk" ||
 	fail "the mark of a leaf that is not repeated under its row"
 
 make_stacks <<< "5 root main walk@fp leaf"
-perf report -i perf.data --stdio | grep -i 'marks\|\[fp\|\[cfi\|\[ip' && fail "ordinary frames"
-exit 0
+run_perf report -i perf.data --stdio | grep -i 'marks\|\[fp\|\[cfi\|\[ip' && fail "ordinary frames"
+
+finish

@@ -7,8 +7,6 @@
 # shellcheck source=lib/terminal.sh
 . "$lib"/terminal.sh
 
-trap 'terminal kill-server 2> /dev/null; rm -rf "$scratch" "/tmp/perf-$$.map"' EXIT
-
 start() {
 	terminal new-session -d -x 100 -y 50 "perf report -i perf.data --tui -s comm $*"
 	await "made"
@@ -26,7 +24,7 @@ for style in graph,caller fractal,callee flat,caller; do
 	terminal send-keys E
 	await "walk [joined 40%]"
 	await "[joined] from another sample"
-	terminal capture-pane -p -e | grep -qF $'\e[35m [joined 40%]' || fail "$style: no colour"
+	screen -e | grep -qF $'\e[35m [joined 40%]' || fail "$style: no colour"
 
 	terminal send-keys o
 	await ! "[joined"
@@ -49,3 +47,5 @@ terminal send-keys E
 await "rare"
 terminal send-keys h
 await "Show/Hide the origin marks"
+
+finish

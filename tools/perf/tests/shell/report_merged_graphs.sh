@@ -12,3 +12,5 @@ END
 
 same "a hierarchy" "$(report --hierarchy --no-children -s comm,sym -g folded,callee,count)" \
 	"100.00% made 100.00% leaf 3 leaf;walk;main 2 leaf;main"
+
+finish

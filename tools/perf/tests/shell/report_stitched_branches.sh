@@ -6,7 +6,7 @@
 . "$(dirname "$0")"/lib/made_stacks.sh
 
 columns() {
-	perf report -i perf.data --stdio "$@" | grep -o 'Children\|Source Symbol'
+	run_perf report -i perf.data --stdio "$@" | grep -o 'Children\|Source Symbol'
 }
 
 make_stacks branches <<< "3 root main leaf"
@@ -15,3 +15,5 @@ same "stitched, with -b" "$(columns -b)" "Source Symbol"
 
 make_stacks branches <<< "3 - main leaf"
 same "frame pointers" "$(columns)" "Source Symbol"
+
+finish

@@ -11,14 +11,16 @@ make_stacks <<'END'
 END
 
 same "-F +origin" \
-	"$(perf script -i perf.data -F ip,sym,origin | sed -E 's/\b100[0-9a-f]{5}\b//' | xargs)" \
+	"$(run_perf script -i perf.data -F ip,sym,origin | sed -E 's/\b100[0-9a-f]{5}\b//' | xargs)" \
 	"leaf [precise] walk [cfi] parse [joined] [stop: dump-end] leaf [ip] main [fp] [stop: root]"
-perf script -i perf.data | grep 'stop\|joined' && fail "the default output has changed"
+run_perf script -i perf.data | grep 'stop\|joined' && fail "the default output has changed"
 
-perf check feature -q libpython || exit 0
+has_feature libpython || finish
 cat > origins.py <<'END'
 def process_event(sample):
     print(*(frame["origin"] for frame in sample["callchain"]), sample["stop"])
 END
-same "Python" "$(perf script -i perf.data -s origins.py)" "precise cfi joined dump-end
+same "Python" "$(run_perf script -i perf.data -s origins.py)" "precise cfi joined dump-end
 ip fp root"
+
+finish

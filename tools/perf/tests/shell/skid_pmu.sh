@@ -8,7 +8,7 @@
 # AMD's precise events cannot exclude the kernel on every model.
 for event in cycles:upp cycles:pp ""; do
 	[ -n "${event}" ] || skip "no precise event can be opened"
-	run_perf record -q -e "${event}" -o probe.data true 2> /dev/null &&
+	try_perf record -q -e "${event}" -o probe.data true 2> /dev/null &&
 		! run_perf evlist -i probe.data | grep -Eq '(cpu|task)-clock' && break
 done
 
@@ -35,7 +35,7 @@ judge() {
 		}'
 }
 
-build calls
+pmusim_program calls
 check "a dump alone" judge --call-graph dwarf
 check "with the interrupt's IP" judge --call-graph dwarf --fp-chain
 finish

@@ -11,21 +11,23 @@ short_run=(--steps 40000 --period 20)
 
 # score NAME EXACT WHOLE WRONG [OPTION...]: percentages, at least and at most.
 score() {
-	HOME="${work}" python3 -B "${lib}/pmusim_score.py" --exact "$2" --whole "$3" --wrong "$4" \
+	isolated python3 -B "${lib}/pmusim_score.py" --exact "$2" --whole "$3" --wrong "$4" \
 		"${perf}" "$1.data" "$1.txt" "${@:5}"
 }
 
-fails() {
-	! "$@"
+# exact_share NAME [OPTION...]: the percentage of stacks that are exact, rounded down.
+exact_share() {
+	score "$1" 0 0 100 "${@:2}" | sed -n 's/^exact \([0-9]*\).*/\1/p'
 }
 
-# origins NAME [OPTION...]: those that any frame has.
+# origins NAME [OPTION...]: those of skid repair that any frame has.
 origins() {
-	run_perf script -i "$1.data" -F ip,origin "${@:2}" |
-		grep -Eow 'precise|repaired' | sort -u | xargs
+	run_perf script -i "$1.data" -F ip,origin "${@:2}" > origins.txt
+	grep -qw cfi origins.txt || fail "$1 has no unwound frames"
+	grep -Eow 'precise|repaired' origins.txt | sort -u | xargs
 }
 
-build calls
+pmusim_program calls
 simulate adaptive "${short_run[@]}" --dwarf 4096 "${adaptive[@]}" ./calls
 simulate pebs "${short_run[@]}" --dwarf 4096 "${pebs[@]}" ./calls
 simulate chain "${short_run[@]}" --dwarf 4096 "${pebs[@]}" --fp ./calls
@@ -33,7 +35,7 @@ simulate lbr "${short_run[@]}" --dwarf 4096 "${pebs[@]}" --fp --lbr 32 ./calls
 simulate ibs "${short_run[@]}" --dwarf 4096 --precise ibs --skid 16 ./calls
 
 styles=(cfi libdw)
-perf check feature -q libunwind && styles+=(libunwind)
+has_feature libunwind && styles+=(libunwind)
 for style in "${styles[@]}"; do
 	check "adaptive PEBS, ${style}" score adaptive 97 98 1 --unwind-style "${style}"
 	check "PEBS, ${style}" score pebs 60 90 3 --unwind-style "${style}"
@@ -44,7 +46,7 @@ done
 
 check "marks" test "$(origins pebs)" = "precise repaired"
 check "--no-skid-repair marks nothing" test -z "$(origins pebs --no-skid-repair)"
-check "--no-skid-repair repairs nothing" fails score adaptive 90 0 100 --no-skid-repair
+check "--no-skid-repair repairs nothing" test "$(exact_share adaptive --no-skid-repair)" -lt 90
 
 printf '[unwind]\n\tskid-repair = false\n' > .perfconfig
 check "unwind.skid-repair" test -z "$(origins pebs)"
@@ -61,7 +63,7 @@ simulate exact --steps 10000 --period 20 --dwarf 4096 --precise pebs ./calls
 check "so is a sample without skid" score exact 99 99 0.5
 
 # Frame pointers alone stop at main(), so judge by the caller of each leaf.
-build deep -fno-omit-frame-pointer
+pmusim_program deep -fno-omit-frame-pointer
 simulate fp --steps 20000 --period 20 --fp "${pebs[@]}" ./deep
 check "frame pointers: the event's IP is on top" score fp 0 0 100
 callers=$(run_perf script -i fp.data -F ip,sym,origin | awk -v RS= -F '\n' '
@@ -88,7 +90,7 @@ if cc -O2 -static "${unregistered}" calls.c -o static -lm 2> /dev/null; then
 fi
 
 # One of the handlers runs on another stack, where any dump ends.
-build signals
+pmusim_program signals
 simulate signals --steps 30000 --period 20 --dwarf 16384 "${adaptive[@]}" ./signals
 check "signals" score signals 85 85 0.5
 

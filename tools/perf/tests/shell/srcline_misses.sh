@@ -16,8 +16,8 @@ __attribute__((constructor)) void bare(void)
 END
 
 if build "Partial DWARF" 'cc -O1 -c bare.c; cc -O2 -g -no-pie t.c bare.o -o t'; then
-	record ./t
-	[ "$(stacks | grep -cF "${T_STACK}")" -ge 10 ]
+	record_inlines ./t
+	[ "$(inline_stacks | grep -cF "${T_STACK}")" -ge 10 ]
 	verdict "Partial DWARF" $?
 fi
 

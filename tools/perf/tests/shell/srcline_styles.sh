@@ -6,7 +6,7 @@
 . "$(dirname "$0")"/lib/inline_frames.sh
 
 # Older libdw cannot inflate these.
-check "zstd sections" '
+try_inlines "zstd sections" '
 	cc -O2 -g -no-pie t.c -o t
 	objcopy --compress-debug-sections=zstd t
 	nm t | grep -w spin | cut -d" " -f1 | addr2line -e t | grep t.c'
@@ -23,8 +23,8 @@ printf '[addr2line]\nstyle = libdw,addr2line\n' > .perfconfig
 echo 'int other(void) { return 1; }' > other.c
 
 if build "Miss" 'cc -O2 -c t.c; cc -O2 -g -no-pie t.o other.c -o t'; then
-	record ./t
-	expect "A configured style follows a miss" 'spin oracle.c:42;' --addr2line ./oracle
+	record_inlines ./t
+	expect_inlines "A configured style follows a miss" 'spin oracle.c:42;' --addr2line ./oracle
 fi
 
 finish

@@ -6,7 +6,7 @@
 . "$(dirname "$0")"/lib/unwind.sh
 
 deep_program
-build "Deep" 'cc -O1 deep.c -o t' || finish
+compile -O1 deep.c -o t
 sample ./t
 cp perf.data copy.data
 
@@ -16,13 +16,13 @@ count() {
 
 run_perf stitch 2> summary.txt
 data=perf.data.stitched holds "Default names" '^f40;' "${DEEP}"
-ok "No sample is lost" [ "$(count perf.data)" = "$(count perf.data.stitched)" ]
-ok "Summary" grep -qE "^Whole stacks: [0-9]+ of $(count perf.data) .* before, .* after" summary.txt
-ok "The same as --stitch" cmp <(chains perf.data --stitch) <(chains perf.data.stitched)
-ok "Attributes that perf 6.1 reads" grep -q 'size: 112,' <(run_perf evlist -v -i perf.data.stitched)
+check "No sample is lost" [ "$(count perf.data)" = "$(count perf.data.stitched)" ]
+check "Summary" grep -qE "^Whole stacks: [0-9]+ of $(count perf.data) .* before, .* after" summary.txt
+check "The same as --stitch" cmp <(chains perf.data --stitch) <(chains perf.data.stitched)
+check "Attributes that perf 6.1 reads" grep -q 'size: 112,' <(run_perf evlist -v -i perf.data.stitched)
 
 run_perf stitch -q -i perf.data.stitched -o again.data
-ok "Stitching again changes nothing" cmp perf.data.stitched again.data
+check "Stitching again changes nothing" cmp perf.data.stitched again.data
 
 data=out.data
 run_perf stitch -q --no-join -o out.data
@@ -35,18 +35,19 @@ ln -s perf.data soft.data
 for name in perf.data hard.data soft.data; do
 	refused "Output ${name} is the input" 'is the input' stitch -o "${name}"
 done
-ok "The input is unharmed" cmp perf.data copy.data
+check "The input is unharmed" cmp perf.data copy.data
 
 echo old > out.data
 refused "Full disk" 'No space left' stitch -o /dev/full
 refused "No such directory" 'No such file' stitch -o nowhere/out.data
 refused "Not a recording" . stitch -i deep.c -o out.data
-(ulimit -f 8; run_perf stitch -o out.data 2> stderr.txt) || grep -q 'too large' stderr.txt
-ok "A failure leaves the old output, and no other" [ "$(cat out.data*)" = old ]
+# The pipe keeps the limit from the test's own log.
+(ulimit -f 8; refused "A limit on the size of files" 'too large' stitch -o out.data) | cat
+check "A failure leaves the old output, and no other" [ "$(cat out.data*)" = old ]
 
 sample -o - ./t | run_perf stitch -q -i - -o out.data
 holds "From a pipe" '^f40;' "${DEEP}"
-if run_perf check feature -q zstd; then
+if has_feature zstd; then
 	sample -z ./t
 	run_perf stitch -q -o out.data
 	holds "Compressed" '^f40;' "${DEEP}"
@@ -65,7 +66,7 @@ if build "Turns" 'cc -O1 turns.c -o t'; then
 	sample ./t
 	run_perf stitch -q -o out.data
 	chains out.data | grep '^leaf;' > stacks.txt
-	ok "A caller in doubt is left out" \
+	check "A caller in doubt is left out" \
 		[ $(($(grep -cE 'left|right' stacks.txt) * 10)) -lt "$(wc -l < stacks.txt)" ]
 fi
 
@@ -79,7 +80,7 @@ if build "Recursion" 'cc -O1 recursion.c -o t'; then
 	sample ./t
 	run_perf stitch -q -o out.data
 	chains out.data | awk -F ';' '/^leaf;/ { print NF - 1 }' | sort -u > depths.txt
-	ok "Recursion is cut at the limit" [ "$(cat depths.txt)" = 4096 ]
+	check "Recursion is cut at the limit" [ "$(cat depths.txt)" = 4096 ]
 fi
 
 finish

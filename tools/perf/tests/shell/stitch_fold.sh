@@ -12,21 +12,22 @@ make_stacks <<'END'
 1 root main a;b\rc lambda\x2012
 END
 
-same "stacks" "$(perf stitch fold)" "[truncated];walk;leaf 4
+same "stacks" "$(run_perf stitch fold)" "[truncated];walk;leaf 4
 main;a:b c;lambda_12 1
 main;walk;leaf 5"
-same "options" "$(perf stitch fold --period --origins --comm -e cpu-clock | grep leaf)" \
+same "options" "$(run_perf stitch fold --period --origins --comm -e cpu-clock | grep leaf)" \
 	"made;[truncated];walk;leaf 4000
 made;main [joined];walk;leaf 3000
 made;main;walk;leaf 2000"
-perf stitch fold -e cycles 2> err && fail "an event that is not there"
+try_perf stitch fold -e cycles 2> err && fail "an event that is not there"
 grep -q cpu-clock err || fail "the events are not listed"
 
 make_stacks <<< "1 root main $(printf 'down %.0s' $(seq 3000)) leaf"
-same "a deep stack" "$(perf stitch fold | tr ';' '\n' | uniq -c | xargs)" "1 main 3000 down 1 leaf 1"
+same "a deep stack" "$(run_perf stitch fold | tr ';' '\n' | uniq -c | xargs)" "1 main 3000 down 1 leaf 1"
 
-command -v cc > /dev/null || exit 0
-perf check feature -q dwarf-unwind || exit 0
+command -v cc > /dev/null || finish
+has_feature dwarf-unwind || finish
+need_recording --call-graph dwarf
 
 # The first samples are cut, and only later ones show their callers.
 cat > t.c <<'END'
@@ -48,18 +49,19 @@ __attribute__((noinline)) void down(int depth)
 }
 int main(void) { down(20); return 0; }
 END
-cc -O2 -g t.c -o t || fail "cannot compile"
-record -e cpu-clock:u -F 10000 --call-graph dwarf,2048 -o - -- ./t > raw.data ||
-	skip "cannot record"
-perf stitch -q -i raw.data -o stitched.data || fail "cannot stitch"
+compile -O2 -g t.c -o t
+run_perf record -q -e cpu-clock:u -F 10000 --call-graph dwarf,2048 -o - -- ./t > raw.data
+run_perf stitch -q -i raw.data -o stitched.data || fail "cannot stitch"
 
-perf stitch fold --origins -i stitched.data > wanted
+run_perf stitch fold --origins -i stitched.data > wanted
 grep -q 'main \[joined\];.*;down;spin ' wanted || fail "no joined stack with an inline frame"
 same "samples" "$(awk '{ n += $NF } END { print n }' wanted)" \
-	"$(perf script -i raw.data -G -F tid | wc -l)"
-same "a raw file" "$(perf stitch fold --origins -i raw.data)" "$(cat wanted)"
-same "a raw pipe" "$(perf stitch fold --origins -i - < <(cat raw.data))" "$(cat wanted)"
-same "stat" "$(perf stitch stat --json -i raw.data)" "$(perf stitch stat --json -i stitched.data)"
-perf stitch fold --origins --no-join -i raw.data > got
+	"$(run_perf script -i raw.data -G -F tid | wc -l)"
+same "a raw file" "$(run_perf stitch fold --origins -i raw.data)" "$(cat wanted)"
+same "a raw pipe" "$(run_perf stitch fold --origins -i - < <(cat raw.data))" "$(cat wanted)"
+same "stat" "$(run_perf stitch stat --json -i raw.data)" "$(run_perf stitch stat --json -i stitched.data)"
+run_perf stitch fold --origins --no-join -i raw.data > got
 grep -q joined got && fail "--no-join"
 grep -q '^\[truncated\];down;' got || fail "no cut stack with --no-join"
+
+finish

@@ -5,7 +5,7 @@
 # shellcheck source=lib/toy_jit.sh
 . "$(dirname "$0")"/lib/toy_jit.sh
 
-record ./jit fork
+record_jit ./jit fork
 run_perf stitch -q -i perf.data -o file.data
 run_perf stitch -q -i perf.data -o - > pipe.data
 
@@ -26,20 +26,21 @@ remove_maps
 expect_names "The maps are gone" file.data 'parent;' 'child;'
 expect_names "The maps are gone, pipe format" pipe.data 'parent;' 'child;'
 
-record ./jit dump
+record_jit ./jit dump
 run_perf stitch -q -i perf.data -o file.data
 mkdir homeless
-(cd homeless && env -i "${perf}" stitch -q -i ../perf.data -o file.data)
+(cd homeless && env -i "${perf}" stitch -q -i ../perf.data -o file.data) || fail "no HOME"
 rm jit-*.dump
 expect_names "The jitdump is gone" file.data 'from the dump;'
 
-(cd homeless && env -i "${perf}" script -i file.data -F ip,sym) > names.txt
-grep -q 'from the dump' names.txt
+(cd homeless && env -i "${perf}" script -i file.data -F ip,sym) > names.txt &&
+	grep -q 'from the dump' names.txt
 verdict "Without HOME the cache is ./.debug" $?
 
 # The process and its /tmp are gone by the time that the names are saved.
 if unshare -Urmpf sh -c 'mount -t tmpfs none /tmp' 2> /dev/null; then
-	record -o - unshare -Urmpf sh -c 'mount -t tmpfs none /tmp && exec timeout 2 ./jit forever' |
+	record_jit -o - unshare -Urmpf \
+		sh -c 'mount -t tmpfs none /tmp && timeout 2 ./jit forever; true' |
 		run_perf stitch -q -i - -o file.data
 	: > maps
 	expect_names "A container that has exited" file.data 'parent;'

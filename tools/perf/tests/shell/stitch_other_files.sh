@@ -5,30 +5,30 @@
 # shellcheck source=lib/perf_file.sh
 . "$(dirname "$0")/lib/perf_file.sh"
 
-perf check -q feature dwarf-unwind || skip "perf is built without an unwinder"
-export HOME=$scratch
+need_recording
+need_feature dwarf-unwind
 
 # A copy, so that it can be moved away.
 mkdir bin
-cp "$(command -v perf)" bin/program
+cp "$perf" bin/program
 workload=(-- "$scratch/bin/program" test -w noploop 0.2)
 dwarf=(-F 500 --call-graph dwarf)
 
 stitch() {
-	perf stitch -i "$1" -o out.data "${@:2}" 2>err || fail "stitching $1: $(cat err)"
+	run_perf stitch -i "$1" -o out.data "${@:2}" 2>err || fail "stitching $1: $(cat err)"
 }
 
 # Every sample in the workload's loop must reach main(). $1: what is tested
 expect_whole() {
-	perf script -i out.data -F ip,sym "${@:2}" 2>/dev/null | awk -v RS= '
+	run_perf script -i out.data -F ip,sym "${@:2}" 2>/dev/null | awk -v RS= '
 		/ noploop\n/ { all++; whole += /\n[^\n]* main\n/ }
 		END { exit !(all >= 10 && whole == all) }' || fail "$1: stacks are not whole"
 }
 
 # $1: a recording, $2: the fields that stitching must leave as they are
 expect_same() {
-	perf script -i "$1" -G --ns -F "$2" >before 2>/dev/null
-	perf script -i out.data -G --ns -F "$2" >after 2>err
+	run_perf script -i "$1" -G --ns -F "$2" >before 2>/dev/null
+	run_perf script -i out.data -G --ns -F "$2" >after 2>err
 	[ -s before ] || fail "$1: no samples"
 	cmp -s before after || fail "$1: $2 differ: $(diff before after | head -4)"
 	! grep WARNING err || fail "$1: the output is damaged"
@@ -40,29 +40,29 @@ survives() {
 	expect_whole "$1"
 }
 
-record -e cpu-clock:u "${dwarf[@]}" -o plain.data "${workload[@]}" || skip "cannot record"
+run_perf record -q -e cpu-clock:u "${dwarf[@]}" -o plain.data "${workload[@]}"
 survives plain.data
 
-record -e cpu-clock:u "${dwarf[@]}" --threads -o threads.data "${workload[@]}"
+run_perf record -q -e cpu-clock:u "${dwarf[@]}" --threads -o threads.data "${workload[@]}"
 survives threads.data
 
-record -e cpu-clock:u,task-clock:u "${dwarf[@]}" -o several.data "${workload[@]}"
+run_perf record -q -e cpu-clock:u,task-clock:u "${dwarf[@]}" -o several.data "${workload[@]}"
 survives several.data
 
-record -e cpu-clock/call-graph=dwarf/u -e page-faults/call-graph=no,period=1/u -F 500 \
+run_perf record -q -e cpu-clock/call-graph=dwarf/u -e page-faults/call-graph=no,period=1/u -F 500 \
 	-o mixed.data "${workload[@]}"
 survives mixed.data
 
-record -e '{cpu-clock:u,task-clock:u,page-faults:u}:S' "${dwarf[@]}" -o group.data "${workload[@]}"
+run_perf record -q -e '{cpu-clock:u,task-clock:u,page-faults:u}:S' "${dwarf[@]}" -o group.data "${workload[@]}"
 survives group.data
-[ "$(perf evlist -g -i out.data)" = "$(perf evlist -g -i group.data)" ] || fail "the group is lost"
+[ "$(run_perf evlist -g -i out.data)" = "$(run_perf evlist -g -i group.data)" ] || fail "the group is lost"
 
-if record -e sched:sched_process_exec -o trace.data -- true 2>/dev/null; then
-	record -e cpu-clock:u,sched:sched_process_exec "${dwarf[@]}" -o trace.data "${workload[@]}"
+if try_perf record -q -e sched:sched_process_exec -o trace.data -- true 2>/dev/null; then
+	run_perf record -q -e cpu-clock:u,sched:sched_process_exec "${dwarf[@]}" -o trace.data "${workload[@]}"
 	survives trace.data
 	expect_same trace.data trace:event,trace
 	grep -q "filename=$scratch/bin/program" after || fail "the tracepoint has no fields"
-	perf stitch -q -i trace.data -o - >out.data || fail "tracepoints to a pipe"
+	run_perf stitch -q -i trace.data -o - >out.data || fail "tracepoints to a pipe"
 	expect_same trace.data trace:event,trace
 fi
 
@@ -78,17 +78,17 @@ expect_same cut.data tid,time,ip
 # A full disk leaves the old output, and no other file.
 mkdir full
 echo old >full/out.data
-(ulimit -f 4; perf stitch -i plain.data -o full/out.data) 2>err && fail "exit status 0 when full"
+(ulimit -f 4; try_perf stitch -i plain.data -o full/out.data) 2>err && fail "exit status 0 when full"
 grep -q 'full/out.data' err || fail "a full disk: $(cat err)"
 [ "$(cat full/*)" = old ] || fail "a full disk leaves $(ls full)"
-perf stitch -i plain.data -o - >/dev/full 2>err && fail "exit status 0 on /dev/full"
+try_perf stitch -i plain.data -o - >/dev/full 2>err && fail "exit status 0 on /dev/full"
 
 # On another machine the program comes from an archive, or from --symfs.
 stitch plain.data
 archives=()
 if command -v bzip2 >/dev/null; then
 	for file in plain.data out.data; do
-		perf archive $file >/dev/null 2>err || fail "perf archive $file: $(cat err)"
+		run_perf archive $file >/dev/null 2>err || fail "perf archive $file: $(cat err)"
 		archives+=("$file.tar.bz2")
 	done
 fi
@@ -106,3 +106,5 @@ for archive in "${archives[@]}"; do
 	[ "$archive" = out.data.tar.bz2 ] || stitch plain.data
 	expect_whole "$archive"
 done
+
+finish

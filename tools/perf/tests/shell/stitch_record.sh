@@ -5,17 +5,25 @@
 # shellcheck source=lib/unwind.sh
 . "$(dirname "$0")"/lib/unwind.sh
 
+record=(stitch record -q -e cpu-clock:u -F 2000)
+
 stitch_record() {
-	run_perf stitch record -q -e cpu-clock:u -F 2000 "$@"
+	run_perf "${record[@]}" "$@"
+}
+
+# status_of COMMAND...: record it in out.data, and print perf's exit status after its output.
+status_of() {
+	isolated "${perf}" "${record[@]}" -o out.data -- "$@"
+	echo $?
 }
 
 # No 8 KB dump spans such a frame, and the stack is too deep for one of 64 KB.
 deep_program 9000 1000000
-build "Deep" 'cc -O1 deep.c -o t' || finish
+compile -O1 deep.c -o t
 
 stitch_record -- ./t
 holds "Frames larger than a default dump" '^f40;' "${DEEP}"
-ok "No dumps are kept" [ "$(run_perf evlist -v | grep -c STACK_USER)" = 0 ]
+check "No dumps are kept" [ "$(run_perf evlist -v | grep -c STACK_USER)" = 0 ]
 rm t
 holds "The binary is cached" '^f40;' "${DEEP}"
 
@@ -32,22 +40,20 @@ int main(void)
 	return 7;
 }
 END
-cc -O1 secret.c -o t
-echo swordfish | stitch_record -o out.data -- ./t > stdout.txt
-ok "Exit status" [ $? = 7 ]
-ok "Standard input and output" [ "$(cat stdout.txt)" = swordfish ]
-ok "No stack memory is written" [ "$(cat out.data* | grep -c swordfish)" = 0 ]
+compile -O1 secret.c -o t
+same "Standard input and output, and the exit status" "$(status_of ./t <<< swordfish)" $'swordfish\n7'
+check "No stack memory is written" [ "$(cat out.data* | grep -c swordfish)" = 0 ]
 
-cc -O1 chain.c -o t
-cc -O1 -Dleaf=final chain.c -o last
+compile -O1 chain.c -o t
+compile -O1 -Dleaf=final chain.c -o last
 data=out.data
-stitch_record -o out.data -- sh -c './t; kill -KILL $$' 2> /dev/null
-ok "A killed command's status" [ $? = 137 ]
+same "A killed command's status" "$(status_of sh -c './t; kill -KILL $$' 2> /dev/null)" 137
 holds "A killed command's file" '^leaf;' "${CHAIN}"
 
 # The command's parent is the recorder, whose parent is perf stitch.
 rm out.data
-stitch_record -o out.data -- sh -c './t; kill -INT $(cut -d " " -f 4 /proc/$PPID/stat); exec sleep 60'
+try_perf "${record[@]}" -o out.data -- \
+	sh -c './t; kill -INT $(cut -d " " -f 4 /proc/$PPID/stat); exec sleep 60'
 holds "Interrupted" '^leaf;' "${CHAIN}"
 
 # The stitcher is stalled until the recorder, which then has a backlog, has ended.
@@ -61,12 +67,11 @@ stitch_record -o out.data -- sh -c 'cp t copy; ./copy; ./copy; : > copy; ./t'
 holds "A binary is overwritten" '^leaf;' "${CHAIN}"
 
 rm out.data
-stitch_record -o out.data -- sh -c 'exit 255'
-ok "Exit status 255" [ $? = 255 ]
-ok "which leaves a file too" [ -s out.data ]
+same "Exit status 255" "$(status_of sh -c 'exit 255')" 255
+check "which leaves a file too" [ -s out.data ]
 
 sed -i 's/top(); return/for (;;) top(); return/' chain.c
-cc -O1 chain.c -o t
+compile -O1 chain.c -o t
 env -i ./t &
 stitch_record -o out.data -p $! -- sleep 0.3
 kill $!
@@ -74,8 +79,8 @@ holds "A running process" '^leaf;' "${CHAIN}"
 
 cp out.data before.data
 refused "No such command" 'No such file' stitch record -e cpu-clock:u -o out.data -- ./nothing
-ok "which leaves the output alone" cmp out.data before.data
+check "which leaves the output alone" cmp out.data before.data
 refused "No such directory" 'No such file' stitch record -o nowhere/out.data -- touch ran
-ok "which is found before the command runs" [ ! -e ran ]
+check "which is found before the command runs" [ ! -e ran ]
 
 finish

@@ -7,7 +7,7 @@
 
 # query EXPRESSION [OPTION...]: evaluates it on the JSON object s.
 query() {
-	perf stitch stat --json "${@:2}" | "$PYTHON" -c "
+	run_perf stitch stat --json "${@:2}" | "$PYTHON" -c "
 import json, sys
 s = json.loads(sys.stdin.buffer.read().decode('utf-8'))
 print(ascii($1))"
@@ -29,9 +29,9 @@ same "skid" "$(query "s['skid']")" "{'repaired': 2, 'unrepaired': 2}"
 same "breaks" "$(query "[(b['stop'], b['functions']) for b in s['breaks']]")" \
 	"[('dump-end', [{'function': 'odd\\ufffd\"\\x1b', 'samples': 2}]), \
 ('no-unwind-info', [{'function': 'leaf', 'samples': 1}])]"
-same "a pipe" "$(perf stitch -q -i perf.data -o - | query "s" -i -)" "$(query s)"
+same "a pipe" "$(run_perf stitch -q -i perf.data -o - | query "s" -i -)" "$(query s)"
 
-perf stitch stat > out || fail "text"
+run_perf stitch stat > out || fail "text"
 same "the first line" "$(head -1 out)" "7 of 10 stacks (70.0%) are whole."
 grep -q "dwarf,65528" out || fail "no cure for short dumps"
 grep -q "PreserveFramePointer" out || fail "no cure for generated code"
@@ -40,7 +40,8 @@ grep -q "reuses" out && fail "a false warning"
 
 echo "10000000 100 later" >> /tmp/perf-$$.map
 same "reused addresses" "$(query "[m['reused'] for m in s['reused_perf_maps']]")" "[1]"
-perf stitch stat | grep -q "perf-$$.map reuses addresses" || fail "no warning"
+run_perf stitch stat | grep -q "perf-$$.map reuses addresses" || fail "no warning"
 
-perf stitch stat -i missing 2> /dev/null && fail "a missing file"
-exit 0
+try_perf stitch stat -i missing 2> /dev/null && fail "a missing file"
+
+finish

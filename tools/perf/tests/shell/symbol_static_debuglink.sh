@@ -5,7 +5,7 @@
 # shellcheck source=lib/inline_frames.sh
 . "$(dirname "$0")"/lib/inline_frames.sh
 
-check "Stripped static binary" '
+try_inlines "Stripped static binary" '
 	cc -O2 -g -static t.c -o t
 	objcopy --only-keep-debug t t.debug
 	objcopy --strip-all --add-gnu-debuglink=t.debug t'

@@ -2,20 +2,18 @@
 # SPDX-License-Identifier: GPL-2.0
 # perf top: marks of joined frames in the TUI
 
-tests=$(realpath "$(dirname "$0")")
 # shellcheck source=lib/unwind.sh
-. "${tests}"/lib/unwind.sh
-PATH=$(dirname "${perf}"):${PATH}
+. "$(dirname "$0")"/lib/unwind.sh
 # shellcheck source=lib/terminal.sh
-. "${tests}"/lib/terminal.sh
+. "${lib}"/terminal.sh
 
 deep_program
 sed -i 's/{ f0(); return 0; }/{ for (;;) f0(); }/' deep.c
-build "Deep" 'cc -O1 deep.c -o t' || finish
+compile -O1 deep.c -o t
 
 env -i ./t &
 pid=$!
-trap 'terminal kill-server 2> /dev/null; kill "${pid}"; rm -rf "${work}"' EXIT
+at_exit "kill ${pid}"
 
 # start OPTION...: show the call graph of f40(), which no dump holds all of.
 start() {
@@ -29,7 +27,7 @@ start() {
 start
 await "_start [joined"
 await "[joined] from another sample"
-terminal capture-pane -p -e | grep -qF $'\e[35m [joined'
+screen -e | grep -qF $'\e[35m [joined'
 verdict "Marks have a colour and a legend" $?
 
 terminal send-keys o
@@ -40,7 +38,7 @@ terminal kill-session
 while terminal has-session 2> /dev/null; do sleep 0.1; done
 
 start --no-origins
-! terminal capture-pane -p | grep -F "[joined"
+! screen | grep -F "[joined"
 verdict "--no-origins" $?
 
 finish

@@ -109,7 +109,7 @@ cross() {
 		return 0
 	holds "$1" "${3:-^(leaf|saves|variable|large);}" \
 		"${calls}(handler;restorer;sys;)?work;main;_start;" --unwind-style=cfi
-	ok "$1, through a signal" grep -q 'handler;restorer;sys;work;main;_start;' stacks.txt
+	check "$1, through a signal" grep -q 'handler;restorer;sys;work;main;_start;' stacks.txt
 }
 
 cross "gcc" aarch64-linux-gnu-gcc

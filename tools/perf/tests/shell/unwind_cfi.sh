@@ -77,6 +77,6 @@ agrees() {
 agrees "the compiler" sh -c 'for i in 1 2 3 4 5 6 7 8; do cc -O2 -c coroutine.c; done'
 mv perf.data input.data
 agrees "perf" perf report -i input.data --stdio
-agrees "a shell" bash -c 'f() { (($1)) && f $(($1 - 1)); }; for ((i = 0; i < 3000; i++)); do f 4; done'
+agrees "a shell" bash -c 'f() { (($1)) && f $(($1 - 1)); }; for ((i = 0; i < 3000; i++)); do f 4; done; :'
 
 finish

@@ -5,7 +5,7 @@
 # shellcheck source=lib/unwind.sh
 . "$(dirname "$0")"/lib/unwind.sh
 
-x86_64_only
+need_x86_64
 
 # As compilers do, leaf() says nothing of rbp when it pops it. Its callers need rbp.
 cat > leaf.s <<'END'

@@ -5,7 +5,7 @@
 # shellcheck source=lib/unwind.sh
 . "$(dirname "$0")"/lib/unwind.sh
 
-x86_64_only
+need_x86_64
 STYLES=(cfi)
 
 cat > generated.c <<'END'
@@ -44,17 +44,22 @@ int main(void) { pointer(); return 0; }
 END
 try "No rules and no frame" 'cc -O2 -fno-omit-frame-pointer frameless.c -o t' '^leaf;' 'leaf;'
 
+# Runtimes leave a map in /tmp.
+noting_pid=(sh -c 'echo /tmp/perf-$$.map >> maps; exec "$@"' sh)
+: > maps
+at_exit 'xargs rm -f < maps'
+
 # runtime NAME SELECT STACK COMMAND...
 runtime() {
 	local name=$1 select=$2 stack=$3
 	shift 3
 
-	if ! sample --call-graph dwarf,32768 sh -c 'echo $$ > pid; exec "$@"' sh "$@" > /dev/null 2>&1; then
-		echo "${name} [Skipped: cannot run $1]"
+	if ! isolated "${noting_pid[@]}" "$@" > /dev/null 2>&1; then
+		skip_case "${name}" "cannot run $1"
 		return
 	fi
+	sample --call-graph dwarf,32768 "${noting_pid[@]}" "$@" > /dev/null
 	holds "${name}" "${select}" "${stack}"
-	rm -f "/tmp/perf-$(cat pid).map"
 }
 
 cat > t.js <<'END'

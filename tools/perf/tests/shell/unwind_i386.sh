@@ -5,7 +5,7 @@
 # shellcheck source=lib/unwind.sh
 . "$(dirname "$0")"/lib/unwind.sh
 
-x86_64_only
+need_x86_64
 
 # Distributions build libunwind for one architecture.
 except=libunwind

@@ -12,7 +12,7 @@ if build "Missing" 'cc -O2 -Wl,--build-id chain.c -o t'; then
 	all_hold "Changed" '^\[unknown\];$|^leaf' '\[unknown\];'
 	rm t
 	all_hold "Deleted" '^\[unknown\];$' '\[unknown\];'
-	ok "Said once" [ "$(grep -c "${PWD}/t is missing" stderr.txt)" = 1 ]
+	check "Said once" [ "$(grep -c "${PWD}/t is missing" stderr.txt)" = 1 ]
 fi
 
 finish

@@ -5,7 +5,7 @@
 # shellcheck source=lib/unwind.sh
 . "$(dirname "$0")"/lib/unwind.sh
 
-x86_64_only
+need_x86_64
 
 # The signal comes at the first instruction of victim(), after another function's last.
 cat > signal.c <<'END'

@@ -1,34 +1,39 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 #
-# For tests of the TUI: a tmux server of their own, whose socket is in the
-# current directory. End it with 'terminal kill-server'.
+# For tests of the TUI: a tmux server of their own.
 
-if ! command -v tmux > /dev/null || ! perf check feature -q libslang; then
-	echo "Skip: needs tmux, and a perf with the TUI"
-	exit 2
-fi
+# shellcheck source=harness.sh
+. "$(dirname "${BASH_SOURCE[0]}")"/harness.sh
 
-terminal_socket=$PWD/tmux
+need tmux
+need_feature libslang
 
 terminal() {
-	env -i PATH="$PATH" HOME="$PWD" TERM=xterm tmux -f /dev/null -S "$terminal_socket" "$@"
+	isolated TERM=xterm tmux -f /dev/null -S "${scratch}/tmux" "$@"
+}
+at_exit 'terminal kill-server 2> /dev/null'
+
+# screen [OPTION...]: what the terminal shows. It closes when perf ends, as after a crash.
+# shellcheck disable=SC2120
+screen() {
+	terminal capture-pane -p "$@" || fail "perf has left the terminal"
 }
 
 # await [!] TEXT: until the screen has TEXT, or no longer has it.
 await() {
-	local wanted=0
+	local wanted=0 deadline=$((SECONDS + 120))
 
 	if [ "$1" = "!" ]; then
 		wanted=1
 		shift
 	fi
-	for _ in $(seq 300); do
-		terminal capture-pane -p | grep -qF -- "$1"
+	while [ "${SECONDS}" -lt "${deadline}" ]; do
+		screen > screen.txt
+		grep -qF -- "$1" screen.txt
 		[ $? = $wanted ] && return
 		sleep 0.1
 	done
-	terminal capture-pane -p
-	echo "Failed: waiting for '$1' ($wanted: 0 to come, 1 to go)"
-	exit 1
+	cat screen.txt
+	fail "waiting for '$1' ($wanted: 0 to come, 1 to go)"
 }

@@ -4,8 +4,11 @@
 # Builds ./jit, a toy runtime that runs a copy of one loop in anonymous memory
 # and names it in the way that its argument says.
 
-# shellcheck source=inline_frames.sh
-. "$(dirname "${BASH_SOURCE[0]}")"/inline_frames.sh
+# shellcheck source=harness.sh
+. "$(dirname "${BASH_SOURCE[0]}")"/harness.sh
+
+need_feature dwarf
+need_recording --call-graph dwarf
 
 cat > jit.c <<'END'
 #include <fcntl.h>
@@ -117,18 +120,19 @@ int main(int argc, char **argv)
 }
 END
 
-if ! command -v cc > /dev/null; then
-	echo "[Skipped: no C compiler]"
-	exit 2
-fi
-cc -O2 -g -fomit-frame-pointer -fno-stack-protector jit.c -o jit || exit 1
+compile -O2 -g -fomit-frame-pointer -fno-stack-protector jit.c -o jit
 
 remove_maps() {
-	xargs rm -f < "${work}/maps"
-	: > "${work}/maps"
+	xargs rm -f < "${scratch}/maps"
+	: > "${scratch}/maps"
 }
 : > maps
-trap 'remove_maps; rm -rf "${work}"' EXIT
+at_exit remove_maps
+
+# record_jit [OPTION...] COMMAND...
+record_jit() {
+	run_perf record -q -e cpu-clock:u -F 4000 --call-graph dwarf,2048 -o perf.data "$@"
+}
 
 # expect_names NAME FILE PATTERN...: ten stacks or more in FILE start with each PATTERN.
 expect_names() {

@@ -4,17 +4,21 @@
 # Compares whole stacks, written leaf first with a ';' after each frame, with
 # the known ones. A frame is a symbol; inline frames are left out.
 
-# shellcheck source=inline_frames.sh
-. "$(dirname "${BASH_SOURCE[0]}")"/inline_frames.sh
+# shellcheck source=harness.sh
+. "$(dirname "${BASH_SOURCE[0]}")"/harness.sh
+
+need_feature dwarf
+need_recording --call-graph dwarf
 
 # What comes after main(), with or without libc's debug symbols.
 START='([^;]*;){1,2}_start;'
 
 STYLES=(libdw)
-if run_perf check feature -q libunwind; then
+if has_feature libunwind; then
 	STYLES+=(libunwind)
 fi
-if run_perf script -h unwind-style 2>&1 | grep -q cfi; then
+# Every perf that comes with this test has the style. Asking perf would hide its loss.
+if [ -e "${lib}/../unwind_cfi.sh" ]; then
 	STYLES+=(cfi)
 fi
 
@@ -34,13 +38,6 @@ int main(void) { top(); return 0; }
 END
 # shellcheck disable=SC2034 # for the tests that source this
 CHAIN="leaf;mid;top;main;${START}"
-
-x86_64_only() {
-	if [ "$(uname -m)" != x86_64 ]; then
-		echo "[Skipped: the test's code is for x86-64]"
-		exit 2
-	fi
-}
 
 # sample [OPTION...] COMMAND...: record with the default dump size.
 sample() {
@@ -86,24 +83,6 @@ try() {
 	build "$1" "$2" || return 0
 	sample ./t
 	all_hold "$1" "${3:-^leaf;}" "${4:-${CHAIN}}"
-}
-
-# ok NAME COMMAND...: COMMAND succeeds.
-ok() {
-	local name=$1
-	shift
-
-	"$@"
-	verdict "${name}" $?
-}
-
-# refused NAME MESSAGE ARGUMENT...: perf fails, and says why.
-refused() {
-	local name=$1 message=$2
-	shift 2
-
-	! run_perf "$@" > /dev/null 2> stderr.txt && grep -qE "${message}" stderr.txt
-	verdict "${name}" $?
 }
 
 # Writes deep.c. Its stacks are up to 40 frames of 1 KB deep, and all are known.

@@ -1,0 +1,174 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# Sourcing this moves into a scratch directory, which is also perf's HOME, so a
+# test has a configuration and a build-id cache of its own. End with "finish".
+#
+# Outcomes are kept in files, not in variables, so that a failure inside a pipe
+# or a substitution fails the test too.
+
+# Several libraries may source this.
+declare -F finish > /dev/null && return
+
+# shellcheck disable=SC2034 # for the tests that source this
+lib=$(realpath "$(dirname "${BASH_SOURCE[0]}")")
+perf=$(realpath "$(command -v perf)") || exit 1
+PATH=$(dirname "${perf}"):${PATH}
+scratch=$(mktemp -d /tmp/__perf_test.XXXXXX) || exit 1
+outcomes=${scratch}/.outcomes
+cleanups=
+
+# at_exit SCRIPT: run it when the test ends, before those that were given earlier.
+at_exit() {
+	cleanups="$1"$'\n'"${cleanups}"
+}
+
+clean_up_and_exit() {
+	local status=$?
+
+	eval "${cleanups}"
+	grep -a '^Failed' "${outcomes}" && status=1
+	rm -rf "${scratch}"
+	exit "${status}"
+}
+
+: > "${outcomes}"
+trap clean_up_and_exit EXIT
+trap 'exit 1' TERM INT
+cd "${scratch}" || exit 1
+
+# fail REASON: end the test.
+fail() {
+	echo "Failed: $*" >> "${outcomes}"
+	exit 1
+}
+
+# skip REASON: end the test. What has failed so far still fails it.
+skip() {
+	echo "Skipped: $*"
+	exit 2
+}
+
+# skip_case NAME REASON
+skip_case() {
+	echo "$1 [Skipped: $2]"
+	echo "Skipped: $1" >> "${outcomes}"
+}
+
+# verdict NAME STATUS: the test goes on either way.
+verdict() {
+	if [ "$2" -eq 0 ]; then
+		echo "$1 [Success]"
+		echo "Passed: $1" >> "${outcomes}"
+	else
+		echo "$1 [Failed]"
+		echo "Failed: $1" >> "${outcomes}"
+	fi
+}
+
+# check NAME COMMAND...: COMMAND succeeds.
+check() {
+	"${@:2}"
+	verdict "$1" $?
+}
+
+# same NAME GOT WANTED
+same() {
+	[ "$2" = "$3" ] || printf 'Got:\n%s\ninstead of:\n%s\n' "$2" "$3"
+	check "$1" [ "$2" = "$3" ]
+}
+
+finish() {
+	if grep -q '^Skipped' "${outcomes}" && ! grep -q '^Passed' "${outcomes}"; then
+		exit 2
+	fi
+	exit 0
+}
+
+# isolated [NAME=VALUE...] COMMAND...: without the environment, which stack dumps would hold.
+isolated() {
+	env -i PATH="${PATH}" HOME="${scratch}" "$@"
+}
+
+# try_perf ARGUMENT...: perf may fail, but a crash fails the test.
+try_perf() {
+	local status signal
+
+	isolated "${perf}" "$@"
+	status=$?
+	if [ "${status}" -gt 128 ] && signal=$(kill -l "${status}" 2> /dev/null); then
+		case ${signal} in
+		ILL | TRAP | ABRT | BUS | FPE | KILL | SEGV | XCPU | XFSZ | SYS)
+			echo "Failed: perf $* died of SIG${signal}" >> "${outcomes}"
+		esac
+	fi
+	return "${status}"
+}
+
+# run_perf ARGUMENT...: any failure of perf fails the test, unless its reader left early.
+run_perf() {
+	local status broken_pipe=$((128 + $(kill -l PIPE)))
+
+	isolated "${perf}" "$@"
+	status=$?
+	if [ "${status}" -ne 0 ] && [ "${status}" -ne "${broken_pipe}" ]; then
+		echo "Failed: perf $* ended with status ${status}" >> "${outcomes}"
+	fi
+	return "${status}"
+}
+
+# Keeps a test from running perf unwatched by accident.
+perf() {
+	fail "use run_perf or try_perf for 'perf $*'"
+}
+
+# refused NAME REGEX ARGUMENT...: perf fails, and says why. Its messages are left in stderr.txt.
+refused() {
+	if ! try_perf "${@:3}" > /dev/null 2> stderr.txt && grep -qE -- "$2" stderr.txt; then
+		verdict "$1" 0
+	else
+		cat stderr.txt
+		verdict "$1" 1
+	fi
+}
+
+has_feature() {
+	try_perf check feature -q "$1"
+}
+
+need_feature() {
+	has_feature "$1" || skip "perf was built without $1"
+}
+
+# need PROGRAM...
+need() {
+	local program
+
+	for program; do
+		command -v "${program}" > /dev/null || skip "${program} is not installed"
+	done
+}
+
+need_x86_64() {
+	[ "$(uname -m)" = x86_64 ] || skip "the test's code is for x86-64"
+}
+
+# need_recording [OPTION...]
+# shellcheck disable=SC2120
+need_recording() {
+	try_perf record -q -N -e cpu-clock:u "$@" -o /dev/null true || skip "cannot record${1:+ with $*}"
+}
+
+# compile ARGUMENT...: for C that every compiler takes, so an error fails the test.
+compile() {
+	need cc
+	cc "$@" || fail "cc $*"
+}
+
+# build NAME SCRIPT: make ./t afresh, or skip the case if this toolchain cannot.
+build() {
+	rm -rf t t.dwp .debug
+	bash -ec "$2" > build.log 2>&1 && return
+	skip_case "$1" "$(head -n 1 build.log)"
+	return 1
+}
