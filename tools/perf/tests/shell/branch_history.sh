@@ -36,9 +36,17 @@ has_no_repeats() {
 		grep -E '[ ;](leaf_[a-z]+|work|level..);\1;'
 }
 
+# alike FILE FILE: they are the same, and not empty.
+alike() {
+	local first
+
+	first=$(cat "$1")
+	[ -n "${first}" ] && [ "${first}" = "$(cat "$2")" ]
+}
+
 mirrors() {
-	cmp <(folded "$1" callee "$2" --branch-history | sort) \
-	    <(folded "$1" caller "$2" --branch-history | python3 -c '
+	alike <(folded "$1" callee "$2" --branch-history | sort) \
+	      <(folded "$1" caller "$2" --branch-history | python3 -c '
 import sys
 for line in sys.stdin:
     count, chain = line.rstrip("\n").split(" ", 1)
@@ -67,7 +75,7 @@ check "branches without a callchain" shows_earlier_calls bare
 
 check "branches do not use up --max-stack" share ';work;leaf_.*;level39$' 90 \
 	< <(folded dwarf callee function --branch-history --max-stack 3)
-check "--branch-history=function" cmp \
+check "--branch-history=function" alike \
 	<(graph fp --branch-history=function) <(graph fp --branch-history -g function)
 
 text=$(graph dwarf --branch-history --no-children -g graph,0,callee)
@@ -83,7 +91,7 @@ children() {
 	run_perf report -i dwarf.data --stdio --children -s sym -q "$@" 2> /dev/null |
 		grep -E '^ +[0-9.]+% +[0-9.]+% ' | awk '{ print $1, $2, $4 }' | sort
 }
-check "--children" cmp <(children --branch-history=function) <(children --no-branch-stack)
+check "--children" alike <(children --branch-history=function) <(children --no-branch-stack)
 
 # The ring of 32 calls overflows, but earlier samples have the outer ones.
 simulate stack --steps 3000 --period 10 --fp --lbr 32 --call-stack ./deep

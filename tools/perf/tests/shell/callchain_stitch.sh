@@ -5,19 +5,19 @@
 # shellcheck source=lib/unwind.sh
 . "$(dirname "$0")"/lib/unwind.sh
 
-deep_program
-compile -O1 deep.c -o t
-sample ./t
+need_workload_symbols
+sample perf test -w stacks deep
 
-holds "Cut without" '^f40;' '(f[0-9]+;){5,9}'
+holds "Cut without" '^bottom;' 'bottom;(deep..;){4,8}'
 for style in "${STYLES[@]}"; do
-	holds "perf script, ${style}" '^f40;' "${DEEP}" --stitch --unwind-style="${style}"
+	holds "perf script, ${style}" '^bottom;' "${DEEP}" --stitch --unwind-style="${style}"
 done
 
 run_perf report -i perf.data --stitch --stdio --children -g none -s sym > report.txt
-check "perf report" awk '$NF == "main" { share = $1 + 0 } END { exit share < 95 }' report.txt
+check "perf report" awk '$NF ~ /^(deep..|bottom)$/ { workload += $2 } $NF == "stacks" { below = $1 + 0 }
+	END { exit !workload || below < 0.95 * workload }' report.txt
 
-sample -o - ./t > pipe.data
-data=- holds "From a pipe" '^f40;' "${DEEP}" --stitch < pipe.data
+sample -o - perf test -w stacks deep > pipe.data
+data=- holds "From a pipe" '^bottom;' "${DEEP}" --stitch < pipe.data
 
 finish

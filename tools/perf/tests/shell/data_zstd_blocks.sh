@@ -8,21 +8,8 @@
 need_recording
 need_feature zstd
 
-# Six bits a byte compress a little, so that zstd does not store them as they are.
-compile -O2 -x c -o noise - <<'END'
-int main(void)
-{
-	volatile unsigned char stack[60000];
-	unsigned long long state = 1;
-
-	for (long i = 0; i < 100000000; i++) {
-		state = state * 6364136223846793005ULL + 1;
-		stack[i % sizeof(stack)] = state >> 58;
-	}
-	return 0;
-}
-END
-run_perf record -q -e cpu-clock:u -F 500 -z --call-graph dwarf,60000 -o perf.data -- ./noise
+run_perf record -q -e cpu-clock:u -F 500 -z --call-graph dwarf,60000 -o perf.data -- \
+	perf test -w stacks noise
 [ "$(count_samples perf.data)" -ge 5 ] || fail "$(cat err)"
 
 finish

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Read a compressed file without holding all of it in memory
+# Read a compressed file without holding all of it in memory (exclusive)
 
 # shellcheck source=lib/perf_file.sh
 . "$(dirname "$0")/lib/perf_file.sh"
@@ -14,7 +14,7 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)' "$@" || fail "$*"
 need_feature zstd
 need_recording
 run_perf record -q -e cpu-clock:u -F 4000 -z --call-graph dwarf,32768 -o perf.data -- \
-	perf test -w noploop 2
+	perf test -w stacks chain 30
 samples=$(count_samples perf.data)
 [ "$samples" -ge 1000 ] || skip "too few samples"
 

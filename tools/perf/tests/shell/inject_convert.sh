@@ -5,20 +5,12 @@
 # shellcheck source=lib/unwind.sh
 . "$(dirname "$0")"/lib/unwind.sh
 
-cat > threads.c <<'END'
-#include <pthread.h>
-#include "burn.h"
-NOINLINE void leaf(void) { SPIN(20000000); }
-NOINLINE void down(int n) { n ? down(n - 1) : leaf(); sink++; }
-void *thread(void *arg) { down(199); return arg; }
-int main(void) { pthread_t t; pthread_create(&t, 0, thread, 0); return pthread_join(t, 0); }
-END
-compile -O1 -pthread threads.c -o t
-
+need_workload_symbols
+workload=(perf test -w stacks thread)
 stack='leaf;(down;){200}thread;[^;]*;[^;]*;'
 data=out.data
 
-sample ./t
+sample "${workload[@]}"
 for style in "${STYLES[@]}"; do
 	run_perf inject --convert-callchain --unwind-style="${style}" -i perf.data -o out.data
 	holds "A thread 200 frames deep, ${style}" '^leaf;' "${stack}"
@@ -26,19 +18,19 @@ done
 check "No dumps are left" [ "$(run_perf evlist -v -i out.data | grep -c STACK_USER)" = 0 ]
 
 rm out.data
-run_perf inject --convert-callchain -i - < <(sample -o - ./t) > out.data
+run_perf inject --convert-callchain -i - < <(sample -o - "${workload[@]}") > out.data
 holds "Pipes" '^leaf;' "${stack}"
 
 run_perf inject --convert-callchain -b -i perf.data -o out.data
 holds "With build IDs" '^leaf;' "${stack}"
 
 if has_feature zstd; then
-	sample -z ./t
+	sample -z "${workload[@]}"
 	run_perf inject --convert-callchain -i perf.data -o out.data
 	holds "Compressed" '^leaf;' "${stack}"
 fi
 
-run_perf record -q -e cpu-clock:u -o perf.data ./t
+run_perf record -q -e cpu-clock:u -o perf.data "${workload[@]}"
 refused "No dumps" 'requires DWARF' inject --convert-callchain -i perf.data -o out.data
 
 finish

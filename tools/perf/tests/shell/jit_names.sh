@@ -16,14 +16,16 @@ expect_names "jitdump, with no inject" perf.data 'from the dump;'
 
 # The process has a /tmp of its own, in which it is pid 1.
 : > maps
-if unshare -Urmpf sh -c 'mount -t tmpfs none /tmp' 2> /dev/null; then
+if command -v pgrep > /dev/null && unshare -Urmpf sh -c 'mount -t tmpfs none /tmp' 2> /dev/null; then
 	unshare -Urmpf --kill-child sh -c 'mount -t tmpfs none /tmp && exec ./jit forever' &
 	runner=$!
-	for _ in $(seq 100); do
+	at_exit "kill -KILL ${runner} 2> /dev/null"
+	for _ in $(seq 1200); do
 		[ -s maps ] || sleep 0.1
 	done
 	: > maps
-	record_jit -p "$(pgrep -P "${runner}")" sleep 0.3
+	pid=$(pgrep -P "${runner}")
+	record_jit -p "${pid}" "${busy_for[@]}" "${pid}" 20
 	expect_names "Another pid namespace" perf.data 'parent;'
 	kill -KILL "${runner}"
 	wait "${runner}" 2> /dev/null

@@ -5,6 +5,9 @@
 # shellcheck source=lib/unwind.sh
 . "$(dirname "$0")"/lib/unwind.sh
 
+need_workload_symbols
+workload=(./perf.copy test -w stacks chain)
+
 user=()
 if [ "$(id -u)" = 0 ]; then
 	user=(setpriv --reuid=65534 --regid=65534 --clear-groups)
@@ -17,14 +20,13 @@ user_record() {
 	"${user[@]}" env -i HOME="${PWD}" ./perf.copy record -N -e cpu-clock:u -o perf.data "$@"
 }
 
-compile -O2 chain.c -o t
-user_record ./t 2> stderr.txt || {
+user_record true 2> stderr.txt || {
 	grep -q 'perf_event_paranoid\|ermission' stderr.txt && skip "plain users cannot record here"
 	fail "a plain user cannot record: $(cat stderr.txt)"
 }
 
-check "Frame pointers" user_record -g ./t
-check "DWARF" user_record --call-graph dwarf ./t
-holds "Stacks" '^leaf;' "${CHAIN}" -f
+check "Frame pointers" user_record -g "${workload[@]}"
+check "DWARF" user_record --call-graph dwarf "${workload[@]}"
+holds "Stacks" '^leaf;' "leaf;mid;chain;${WORKLOAD}" -f
 
 finish

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Skid repair with the real PMU
+# Skid repair with the real PMU (exclusive)
 
 # shellcheck source=lib/pmusim.sh
 . "$(dirname "$0")/lib/pmusim.sh"

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# perf stitch keeps the names of generated code
+# perf stitch keeps the names of generated code (exclusive)
 
 # shellcheck source=lib/toy_jit.sh
 . "$(dirname "$0")"/lib/toy_jit.sh

@@ -5,13 +5,14 @@
 # shellcheck source=lib/perf_file.sh
 . "$(dirname "$0")/lib/perf_file.sh"
 
-need_recording
+need_recording --call-graph dwarf
 need_feature dwarf-unwind
+need_workload_symbols
 
 # A copy, so that it can be moved away.
 mkdir bin
 cp "$perf" bin/program
-workload=(-- "$scratch/bin/program" test -w noploop 0.2)
+workload=(-- "$scratch/bin/program" test -w stacks chain 5)
 dwarf=(-F 500 --call-graph dwarf)
 
 stitch() {
@@ -21,7 +22,7 @@ stitch() {
 # Every sample in the workload's loop must reach main(). $1: what is tested
 expect_whole() {
 	run_perf script -i out.data -F ip,sym "${@:2}" 2>/dev/null | awk -v RS= '
-		/ noploop\n/ { all++; whole += /\n[^\n]* main\n/ }
+		/ leaf\n/ { all++; whole += /\n[^\n]* main\n/ }
 		END { exit !(all >= 10 && whole == all) }' || fail "$1: stacks are not whole"
 }
 

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# perf stitch record
+# perf stitch record (exclusive)
 
 # shellcheck source=lib/unwind.sh
 . "$(dirname "$0")"/lib/unwind.sh
@@ -18,14 +18,13 @@ status_of() {
 }
 
 # No 8 KB dump spans such a frame, and the stack is too deep for one of 64 KB.
-deep_program 9000 1000000
-compile -O1 deep.c -o t
-
-stitch_record -- ./t
-holds "Frames larger than a default dump" '^f40;' "${DEEP}"
+need_workload_symbols
+cp "${perf}" t
+stitch_record -- ./t test -w stacks huge
+holds "Frames larger than a default dump" '^bottom;' "${HUGE}"
 check "No dumps are kept" [ "$(run_perf evlist -v | grep -c STACK_USER)" = 0 ]
 rm t
-holds "The binary is cached" '^f40;' "${DEEP}"
+holds "The binary is cached" '^bottom;' "${HUGE}"
 
 cat > secret.c <<'END'
 #include <stdio.h>
@@ -42,7 +41,9 @@ int main(void)
 END
 compile -O1 secret.c -o t
 same "Standard input and output, and the exit status" "$(status_of ./t <<< swordfish)" $'swordfish\n7'
-check "No stack memory is written" [ "$(cat out.data* | grep -c swordfish)" = 0 ]
+same "No stack memory is written" "$(grep -l swordfish out.data* 2>&1)" ""
+try_perf record -q -e cpu-clock:u --call-graph dwarf -o dumps.data ./t <<< swordfish > /dev/null
+check "as it is by perf record" grep -q swordfish dumps.data
 
 compile -O1 chain.c -o t
 compile -O1 -Dleaf=final chain.c -o last
@@ -70,12 +71,13 @@ rm out.data
 same "Exit status 255" "$(status_of sh -c 'exit 255')" 255
 check "which leaves a file too" [ -s out.data ]
 
-sed -i 's/top(); return/for (;;) top(); return/' chain.c
-compile -O1 chain.c -o t
-env -i ./t &
-stitch_record -o out.data -p $! -- sleep 0.3
-kill $!
-holds "A running process" '^leaf;' "${CHAIN}"
+env -i "${perf}" test -w stacks chain 100000 &
+pid=$!
+at_exit "kill ${pid} 2> /dev/null"
+"${busy_for[@]}" "${pid}" 10
+stitch_record -o out.data -p "${pid}" -- "${busy_for[@]}" "${pid}" 20
+kill "${pid}"
+holds "A running process" '^leaf;' "leaf;mid;chain;${WORKLOAD}"
 
 cp out.data before.data
 refused "No such command" 'No such file' stitch record -e cpu-clock:u -o out.data -- ./nothing

@@ -1,27 +1,24 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# perf top: marks of joined frames in the TUI
+# perf top: marks of joined frames in the TUI (exclusive)
 
 # shellcheck source=lib/unwind.sh
 . "$(dirname "$0")"/lib/unwind.sh
 # shellcheck source=lib/terminal.sh
 . "${lib}"/terminal.sh
 
-deep_program
-sed -i 's/{ f0(); return 0; }/{ for (;;) f0(); }/' deep.c
-compile -O1 deep.c -o t
-
-env -i ./t &
+need_workload_symbols
+env -i "${perf}" test -w stacks deep 100000 &
 pid=$!
 at_exit "kill ${pid}"
 
-# start OPTION...: show the call graph of f40(), which no dump holds all of.
+# start OPTION...: show the call graph of bottom(), which no dump holds all of.
 start() {
-	terminal new-session -d -x 100 -y 70 "perf top -p ${pid} -e cpu-clock:u -F 1000 -d 1 \
-		--tui --call-graph dwarf,caller --stitch --no-children -s sym --percent-limit 15 $*"
-	await "[.] f40"
+	terminal new-session -d -x 100 -y 80 "perf top -p ${pid} -e cpu-clock:u -F 1000 -d 1 \
+		--tui --call-graph dwarf,caller --stitch --no-children -s sym --percent-limit 10 $*"
+	await "[.] bottom"
 	terminal send-keys E
-	await "f0"
+	await "deep00"
 }
 
 start

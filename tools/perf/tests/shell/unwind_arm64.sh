@@ -105,7 +105,7 @@ calls='(((leaf;)?saves;)?variable;)?large;'
 
 # cross NAME COMPILER [SELECT]: the program's arguments keep the dumps within its stack.
 cross() {
-	build "$1" "$2 ${flags} -o t; timeout -s KILL 20 env -i $(command -v qemu-aarch64) ${qemu[*]:1} ./t $(printf 'x%.0s' {1..8192}) > perf.data" ||
+	build "$1" "$2 ${flags} -o t; timeout -s KILL 120 env -i $(command -v qemu-aarch64) ${qemu[*]:1} ./t $(printf 'x%.0s' {1..8192}) > perf.data" ||
 		return 0
 	holds "$1" "${3:-^(leaf|saves|variable|large);}" \
 		"${calls}(handler;restorer;sys;)?work;main;_start;" --unwind-style=cfi

@@ -5,7 +5,8 @@
 # shellcheck source=lib/unwind.sh
 . "$(dirname "$0")"/lib/unwind.sh
 
-sed 's/{ mid();/{ volatile char pad[16384]; pad[0] = 0; mid();/' chain.c > big.c
-try "Large frame" 'cc -O2 big.c -o t' '^leaf;' 'leaf;mid;top;'
+need_workload_symbols
+sample perf test -w stacks large
+all_hold "Large frame" '^leaf;' 'leaf;mid;large;'
 
 finish

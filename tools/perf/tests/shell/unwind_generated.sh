@@ -64,7 +64,7 @@ runtime() {
 
 cat > t.js <<'END'
 function leaf(n) { let s = 0; for (let i = 0; i < n; i++) s = (s * 31 + i) | 0; return s; }
-for (const t = Date.now(); Date.now() - t < 200;) leaf(100000);
+for (let i = 0; i < 1500; i++) leaf(100000);
 END
 runtime "node" 't\.js' ".*;node::Start[^;]*;(main;)?${START}" node --perf-basic-prof t.js
 

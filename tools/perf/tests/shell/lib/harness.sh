@@ -27,7 +27,7 @@ clean_up_and_exit() {
 	local status=$?
 
 	eval "${cleanups}"
-	grep -a '^Failed' "${outcomes}" && status=1
+	grep -avE '^(Passed|Skipped)$' "${outcomes}" && status=1
 	rm -rf "${scratch}"
 	exit "${status}"
 }
@@ -43,6 +43,11 @@ fail() {
 	exit 1
 }
 
+# bash calls this. A misspelt check would otherwise be no check at all.
+command_not_found_handle() {
+	fail "$1: command not found"
+}
+
 # skip REASON: end the test. What has failed so far still fails it.
 skip() {
 	echo "Skipped: $*"
@@ -52,14 +57,14 @@ skip() {
 # skip_case NAME REASON
 skip_case() {
 	echo "$1 [Skipped: $2]"
-	echo "Skipped: $1" >> "${outcomes}"
+	echo Skipped >> "${outcomes}"
 }
 
 # verdict NAME STATUS: the test goes on either way.
 verdict() {
 	if [ "$2" -eq 0 ]; then
 		echo "$1 [Success]"
-		echo "Passed: $1" >> "${outcomes}"
+		echo Passed >> "${outcomes}"
 	else
 		echo "$1 [Failed]"
 		echo "Failed: $1" >> "${outcomes}"
@@ -79,7 +84,7 @@ same() {
 }
 
 finish() {
-	if grep -q '^Skipped' "${outcomes}" && ! grep -q '^Passed' "${outcomes}"; then
+	if grep -qx Skipped "${outcomes}" && ! grep -qx Passed "${outcomes}"; then
 		exit 2
 	fi
 	exit 0
@@ -158,6 +163,19 @@ need_x86_64() {
 need_recording() {
 	try_perf record -q -N -e cpu-clock:u "$@" -o /dev/null true || skip "cannot record${1:+ with $*}"
 }
+
+# For tests that name the functions of a workload.
+need_workload_symbols() {
+	try_perf test -vv -F Symbols 2>&1 | grep -q ' noploop$' || skip "perf has no symbols"
+}
+
+# "${busy_for[@]}" PID TICKS: a command that lasts until the process has spent so many
+# hundredths of a second in user space. With "sleep" it might get none on a busy machine.
+# shellcheck disable=SC2034 # for the tests that source this
+busy_for=(timeout 120 sh -c '
+	ticks() { cut -d " " -f 14 "/proc/$1/stat"; }
+	end=$(($(ticks "$1") + $2))
+	while [ "$(ticks "$1")" -lt "$end" ]; do sleep 0.05; done' sh)
 
 # compile ARGUMENT...: for C that every compiler takes, so an error fails the test.
 compile() {

@@ -85,20 +85,10 @@ try() {
 	all_hold "$1" "${3:-^leaf;}" "${4:-${CHAIN}}"
 }
 
-# Writes deep.c. Its stacks are up to 40 frames of 1 KB deep, and all are known.
-deep_program() {
-	local i
-
-	{
-		echo '#include "burn.h"'
-		echo 'static NOINLINE void f40(void) { SPIN(20000000); }'
-		for ((i = 39; i >= 0; i--)); do
-			echo "static NOINLINE void f$i(void) { volatile char pad[${1:-1000}];"
-			echo "	for (unsigned i = 0; i < sizeof(pad); i += 512) pad[i] = 0;"
-			echo "	SPIN(${2:-500000}); f$((i + 1))(); SPIN(${2:-500000}); }"
-		done
-		echo 'int main(void) { f0(); return 0; }'
-	} > deep.c
-	# shellcheck disable=SC2034 # for the tests that source this
-	DEEP="$(printf 'f%d;' {40..0})main;${START}"
+# The stacks of "perf test -w stacks". Which of perf's own functions are inlined varies.
+# shellcheck disable=SC2034 # for the tests that source this
+{
+	WORKLOAD="stacks;([^;]*;){1,6}main;${START}"
+	DEEP="bottom;$(printf 'deep%02d;' {39..0})${WORKLOAD}"
+	HUGE=${DEEP//deep/huge}
 }

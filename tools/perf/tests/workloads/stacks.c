@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * perf test -w stacks SHAPE [TIMES]: spin in stacks that are known beforehand.
+ *
+ * The work is fixed, not the time, so a busy machine gives as many samples.
+ *
+ * Tests name the functions below, so each must keep its name and its frame.
+ * None is inlined, and each has work left after a call, so that the call does
+ * not become a jump.
+ */
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <linux/compiler.h>
+#include <linux/kernel.h>
+#include <linux/types.h>
+#include "../tests.h"
+
+/* gcc would otherwise merge functions that are alike, and rename those that it specializes. */
+#if __has_attribute(noipa)
+#define FRAME static __attribute__((noipa))
+#else
+#define FRAME static noinline
+#endif
+
+/* Rounds of spin() that take some tens of milliseconds. */
+#define LONG_SPIN	20000000
+#define MIN_PAGE_SIZE	4096
+
+static volatile unsigned long sink;
+
+static __always_inline void spin(long rounds)
+{
+	while (rounds--)
+		sink = sink * 3 + 1;
+}
+
+/* Keep all of @pad in the frame. A stack dump ends at a page that was never touched. */
+static __always_inline void touch(char *pad, size_t size)
+{
+	for (size_t i = 0; i < size; i += MIN_PAGE_SIZE)
+		pad[i] = 0;
+	asm volatile("" : : "r" (pad) : "memory");
+}
+
+FRAME void leaf(long rounds)
+{
+	spin(rounds);
+}
+
+FRAME void mid(void)
+{
+	leaf(LONG_SPIN);
+	sink++;
+}
+
+FRAME void chain(void)
+{
+	mid();
+	sink++;
+}
+
+FRAME void large(void)
+{
+	char pad[16384];
+
+	touch(pad, sizeof(pad));
+	mid();
+	sink++;
+}
+
+/* A level is sampled on the way down and on the way up, so that there are samples to join. */
+#define LEVEL(name, callee, frame_size)		\
+FRAME void name(void)				\
+{						\
+	char pad[frame_size];			\
+						\
+	touch(pad, sizeof(pad));		\
+	spin(LONG_SPIN / 20);			\
+	callee();				\
+	spin(LONG_SPIN / 20);			\
+}
+
+#define TEN_LEVELS(n, callee, size)					\
+	LEVEL(n##9, callee, size) LEVEL(n##8, n##9, size)		\
+	LEVEL(n##7, n##8, size) LEVEL(n##6, n##7, size)			\
+	LEVEL(n##5, n##6, size) LEVEL(n##4, n##5, size)			\
+	LEVEL(n##3, n##4, size) LEVEL(n##2, n##3, size)			\
+	LEVEL(n##1, n##2, size) LEVEL(n##0, n##1, size)
+
+FRAME void bottom(void)
+{
+	spin(LONG_SPIN);
+}
+
+TEN_LEVELS(deep3, bottom, 1000)
+TEN_LEVELS(deep2, deep30, 1000)
+TEN_LEVELS(deep1, deep20, 1000)
+TEN_LEVELS(deep0, deep10, 1000)
+
+TEN_LEVELS(huge3, bottom, 9000)
+TEN_LEVELS(huge2, huge30, 9000)
+TEN_LEVELS(huge1, huge20, 9000)
+TEN_LEVELS(huge0, huge10, 9000)
+
+FRAME void down(int depth, long rounds)
+{
+	spin(rounds);
+	if (depth > 1)
+		down(depth - 1, rounds);
+	else
+		leaf(LONG_SPIN);
+	sink++;
+}
+
+FRAME void recursion(void)
+{
+	down(5000, 20000);
+	sink++;
+}
+
+FRAME void *thread(void *arg)
+{
+	down(200, 0);
+	sink++;
+	return arg;
+}
+
+FRAME void start_thread_and_wait(void)
+{
+	pthread_t id;
+
+	if (!pthread_create(&id, NULL, thread, NULL))
+		pthread_join(id, NULL);
+}
+
+FRAME void shared(int depth)
+{
+	char pad[1000];
+
+	touch(pad, sizeof(pad));
+	spin(300);
+	if (depth)
+		shared(depth - 1);
+	else
+		leaf(3000);
+	sink++;
+}
+
+FRAME void left(void)
+{
+	shared(20);
+	sink++;
+}
+
+FRAME void right(void)
+{
+	shared(20);
+	sink--;
+}
+
+/* Two callers leave the same frames at the same places, and take turns faster than samples come. */
+FRAME void turns(void)
+{
+	for (int i = 0; i < 5000; i++) {
+		left();
+		right();
+	}
+	sink++;
+}
+
+/* Six random bits a byte compress a little, so that zstd does not store them as they are. */
+FRAME void noise(void)
+{
+	char pad[60000];
+	u64 state = 1;
+
+	for (long i = 0; i < 5 * LONG_SPIN; i++) {
+		state = state * 6364136223846793005ULL + 1;
+		pad[i % sizeof(pad)] = state >> 58;
+		touch(pad, 0);
+	}
+}
+
+static const struct {
+	const char *name;
+	void (*run)(void);
+	const char *help;
+} shapes[] = {
+	{ "chain", chain, "chain, mid, leaf" },
+	{ "large", large, "large, mid, leaf, where large has a frame of 16 KB" },
+	{ "deep", deep00, "deep00 to deep39, of 1 KB each, then bottom" },
+	{ "huge", huge00, "huge00 to huge39, of 9 KB each, then bottom" },
+	{ "recursion", recursion, "recursion, 5000 times down, leaf" },
+	{ "thread", start_thread_and_wait, "thread, 200 times down, leaf, in a second thread" },
+	{ "turns", turns, "turns, left or right, 21 times shared, of 1 KB each, leaf" },
+	{ "noise", noise, "noise, whose frame is 60 KB of random bytes" },
+};
+
+FRAME int stacks(int argc, const char **argv)
+{
+	int times = argc > 1 ? atoi(argv[1]) : 1;
+
+	for (size_t i = 0; i < ARRAY_SIZE(shapes); i++) {
+		if (!argc || strcmp(argv[0], shapes[i].name))
+			continue;
+		while (times-- > 0)
+			shapes[i].run();
+		return 0;
+	}
+
+	fprintf(stderr, "Usage: perf test -w stacks SHAPE [TIMES]\n\n");
+	for (size_t i = 0; i < ARRAY_SIZE(shapes); i++)
+		fprintf(stderr, "  %-10s %s\n", shapes[i].name, shapes[i].help);
+	return 1;
+}
+
+DEFINE_WORKLOAD(stacks);
