@@ -104,6 +104,7 @@ man: setup-man tree
 	@mkdir -p $(BUILD)/man
 	@PATH=/usr/bin:$$PATH $(MAKE) -s -j$(JOBS) -C $(TREE)/tools/perf/Documentation \
 		OUTPUT=$(BUILD)/man/ man
+	@scripts/check-man.py $(BUILD)/man
 
 install: setup-man libraries tree
 	@scripts/install.sh '$(PREFIX)' '$(DESTDIR)' $(RELEASE_FEATURES)
