@@ -5,8 +5,7 @@
  * The work is fixed, not the time, so a busy machine gives as many samples.
  *
  * Tests name the functions below, so each must keep its name and its frame.
- * None is inlined, and each has work left after a call, so that the call does
- * not become a jump.
+ * None is inlined, and barrier() after a call keeps it from becoming a jump.
  */
 #include <pthread.h>
 #include <stdio.h>
@@ -19,21 +18,24 @@
 
 /* gcc would otherwise merge functions that are alike, and rename those that it specializes. */
 #if __has_attribute(noipa)
-#define FRAME static __attribute__((noipa))
+#define __own_frame __attribute__((noipa))
 #else
-#define FRAME static noinline
+#define __own_frame noinline
 #endif
 
 /* Rounds of spin() that take some tens of milliseconds. */
 #define LONG_SPIN	20000000
 #define MIN_PAGE_SIZE	4096
 
-static volatile unsigned long sink;
+static unsigned long sink;
 
 static __always_inline void spin(long rounds)
 {
-	while (rounds--)
-		sink = sink * 3 + 1;
+	while (rounds--) {
+		unsigned long old = READ_ONCE(sink);
+
+		WRITE_ONCE(sink, old * 3 + 1);
+	}
 }
 
 /* Keep all of @pad in the frame. A stack dump ends at a page that was never touched. */
@@ -44,35 +46,35 @@ static __always_inline void touch(char *pad, size_t size)
 	asm volatile("" : : "r" (pad) : "memory");
 }
 
-FRAME void leaf(long rounds)
+static __own_frame void leaf(long rounds)
 {
 	spin(rounds);
 }
 
-FRAME void mid(void)
+static __own_frame void mid(void)
 {
 	leaf(LONG_SPIN);
-	sink++;
+	barrier();
 }
 
-FRAME void chain(void)
+static __own_frame void chain(void)
 {
 	mid();
-	sink++;
+	barrier();
 }
 
-FRAME void large(void)
+static __own_frame void large(void)
 {
 	char pad[16384];
 
 	touch(pad, sizeof(pad));
 	mid();
-	sink++;
+	barrier();
 }
 
 /* A level is sampled on the way down and on the way up, so that there are samples to join. */
 #define LEVEL(name, callee, frame_size)		\
-FRAME void name(void)				\
+static __own_frame void name(void)		\
 {						\
 	char pad[frame_size];			\
 						\
@@ -82,14 +84,21 @@ FRAME void name(void)				\
 	spin(LONG_SPIN / 20);			\
 }
 
-#define TEN_LEVELS(n, callee, size)					\
-	LEVEL(n##9, callee, size) LEVEL(n##8, n##9, size)		\
-	LEVEL(n##7, n##8, size) LEVEL(n##6, n##7, size)			\
-	LEVEL(n##5, n##6, size) LEVEL(n##4, n##5, size)			\
-	LEVEL(n##3, n##4, size) LEVEL(n##2, n##3, size)			\
-	LEVEL(n##1, n##2, size) LEVEL(n##0, n##1, size)
+/* Defines n0, which calls n1, and so on to n9, which calls @callee. */
+#define TEN_LEVELS(n, callee, size)	\
+static void n##0(void);			\
+LEVEL(n##9, callee, size)		\
+LEVEL(n##8, n##9, size)			\
+LEVEL(n##7, n##8, size)			\
+LEVEL(n##6, n##7, size)			\
+LEVEL(n##5, n##6, size)			\
+LEVEL(n##4, n##5, size)			\
+LEVEL(n##3, n##4, size)			\
+LEVEL(n##2, n##3, size)			\
+LEVEL(n##1, n##2, size)			\
+LEVEL(n##0, n##1, size)
 
-FRAME void bottom(void)
+static __own_frame void bottom(void)
 {
 	spin(LONG_SPIN);
 }
@@ -104,30 +113,30 @@ TEN_LEVELS(huge2, huge30, 9000)
 TEN_LEVELS(huge1, huge20, 9000)
 TEN_LEVELS(huge0, huge10, 9000)
 
-FRAME void down(int depth, long rounds)
+static __own_frame void down(int depth, long rounds)
 {
 	spin(rounds);
 	if (depth > 1)
 		down(depth - 1, rounds);
 	else
 		leaf(LONG_SPIN);
-	sink++;
+	barrier();
 }
 
-FRAME void recursion(void)
+static __own_frame void recursion(void)
 {
 	down(5000, 20000);
-	sink++;
+	barrier();
 }
 
-FRAME void *thread(void *arg)
+static __own_frame void *thread(void *arg)
 {
 	down(200, 0);
-	sink++;
+	barrier();
 	return arg;
 }
 
-FRAME void start_thread_and_wait(void)
+static __own_frame void start_thread_and_wait(void)
 {
 	pthread_t id;
 
@@ -135,7 +144,7 @@ FRAME void start_thread_and_wait(void)
 		pthread_join(id, NULL);
 }
 
-FRAME void shared(int depth)
+static __own_frame void shared(int depth)
 {
 	char pad[1000];
 
@@ -145,33 +154,33 @@ FRAME void shared(int depth)
 		shared(depth - 1);
 	else
 		leaf(3000);
-	sink++;
+	barrier();
 }
 
-FRAME void left(void)
+static __own_frame void left(void)
 {
 	shared(20);
-	sink++;
+	barrier();
 }
 
-FRAME void right(void)
+static __own_frame void right(void)
 {
 	shared(20);
-	sink--;
+	spin(1);
 }
 
 /* Two callers leave the same frames at the same places, and take turns faster than samples come. */
-FRAME void turns(void)
+static __own_frame void turns(void)
 {
 	for (int i = 0; i < 5000; i++) {
 		left();
 		right();
 	}
-	sink++;
+	barrier();
 }
 
 /* Six random bits a byte compress a little, so that zstd does not store them as they are. */
-FRAME void noise(void)
+static __own_frame void noise(void)
 {
 	char pad[60000];
 	u64 state = 1;
@@ -198,7 +207,7 @@ static const struct {
 	{ "noise", noise, "noise, whose frame is 60 KB of random bytes" },
 };
 
-FRAME int stacks(int argc, const char **argv)
+static __own_frame int stacks(int argc, const char **argv)
 {
 	int times = argc > 1 ? atoi(argv[1]) : 1;
 
@@ -210,7 +219,7 @@ FRAME int stacks(int argc, const char **argv)
 		return 0;
 	}
 
-	fprintf(stderr, "Usage: perf test -w stacks SHAPE [TIMES]\n\n");
+	fprintf(stderr, "Usage: perf test -w %s SHAPE [TIMES]\n\n", __func__);
 	for (size_t i = 0; i < ARRAY_SIZE(shapes); i++)
 		fprintf(stderr, "  %-10s %s\n", shapes[i].name, shapes[i].help);
 	return 1;
