@@ -8,7 +8,7 @@
 #include "code/call-site.h"
 #include "dso.h"
 #include "dso-image.h"
-#include "unwind-cfi/dso-cfi.h"
+#include "unwind-cfi/source-tables.h"
 #include "unwind-cfi/rule.h"
 
 static char path[32];

@@ -23,18 +23,18 @@ static struct symbol *functions[NR_FUNCTIONS];
 /* Real functions, inlined ones and bare addresses, in stacks that often share long runs. */
 static int fill_cursor(struct callchain_cursor *cursor, unsigned int *seed)
 {
+	struct unwind_frame frame = { .origin = CALLCHAIN_ORIGIN_CFI, .is_activation = true };
 	int depth = 1 + rand_r(seed) % 40, err = 0;
 
 	callchain_cursor_reset(cursor);
-	cursor->origin = CALLCHAIN_ORIGIN_CFI;
 	for (int i = 0; !err && i < depth; i++) {
 		int pick = rand_r(seed) % 10 ? i % NR_FUNCTIONS : rand_r(seed) % (NR_FUNCTIONS + 2);
 		struct map_symbol ms = { .sym = pick < NR_FUNCTIONS ? functions[pick] : NULL };
 
 		if (rand_r(seed) % 8 == 0)
-			cursor->origin = rand_r(seed) % CALLCHAIN_ORIGIN_MAX;
-		err = callchain_cursor_append(cursor, ms.sym ? rand_r(seed) % 16 : pick, &ms, false,
-					      NULL, 0, 0, 0, NULL);
+			frame.origin = rand_r(seed) % CALLCHAIN_ORIGIN_MAX;
+		frame.ip = ms.sym ? rand_r(seed) % 16 : pick;
+		err = callchain_cursor_append_frame(cursor, &frame, &ms, false, NULL, 0, 0, 0, NULL);
 	}
 	return err;
 }

@@ -223,6 +223,17 @@ Elf_Scn *dso_image__section(const struct dso_image *image, const char *name)
 	return NULL;
 }
 
+bool dso_image__in_section(const struct dso_image *image, const char *name, u64 addr, u64 *offset)
+{
+	GElf_Shdr shdr;
+
+	if (!gelf_getshdr(dso_image__section(image, name), &shdr))
+		return false;
+
+	*offset = addr - shdr.sh_addr;
+	return *offset < shdr.sh_size;
+}
+
 const u8 *dso_image__at(const struct dso_image *image, u64 addr, size_t len)
 {
 	for (unsigned int i = 0; i < image->nr_segments; i++) {

@@ -3,7 +3,7 @@
 #define __PERF_DSO_IMAGE_H
 
 #include <stdbool.h>
-#include <stddef.h>
+#include <string.h>
 #include <linux/compiler.h>
 #include <linux/types.h>
 
@@ -73,6 +73,9 @@ void dso_image__delete(struct dso_image *image);
 /* The section that is called @name and has contents, or NULL. */
 struct Elf_Scn *dso_image__section(const struct dso_image *image, const char *name);
 
+/* Is @addr in the section that is called @name? Then set @offset to how far in. */
+bool dso_image__in_section(const struct dso_image *image, const char *name, u64 addr, u64 *offset);
+
 /* The @len bytes that are loaded at @addr, or NULL. */
 const u8 *dso_image__at(const struct dso_image *image, u64 addr, size_t len);
 
@@ -89,6 +92,13 @@ static inline const struct dso_image *dso__image(struct dso *dso __maybe_unused)
 
 static inline void dso__free_image(struct dso *dso __maybe_unused) {}
 
+static inline bool dso_image__in_section(const struct dso_image *image __maybe_unused,
+					 const char *name __maybe_unused, u64 addr __maybe_unused,
+					 u64 *offset __maybe_unused)
+{
+	return false;
+}
+
 static inline const u8 *dso_image__at(const struct dso_image *image __maybe_unused,
 				      u64 addr __maybe_unused, size_t len __maybe_unused)
 {
@@ -101,5 +111,17 @@ static inline const struct dso_image *map__image(struct map *map __maybe_unused,
 	return NULL;
 }
 #endif
+
+static inline bool dso_image__has_bytes(const struct dso_image *image, u64 addr, const char *bytes,
+					size_t len)
+{
+	const u8 *found = dso_image__at(image, addr, len);
+
+	return found && !memcmp(found, bytes, len);
+}
+
+/* Are the bytes of the string literal @code loaded at @addr? */
+#define dso_image__has_code(image, addr, code) \
+	dso_image__has_bytes(image, addr, code, sizeof(code) - 1)
 
 #endif /* __PERF_DSO_IMAGE_H */

@@ -22,7 +22,7 @@ void addr_location__enter_inlines(struct addr_location *al)
 	if (!symbol_conf.inline_name || !al->map || !al->sym)
 		return;
 
-	node = symbol_cache__inlines(al->map, al->addr, al->sym);
+	node = symbol_cache__inlines(al->thread, al->map, al->addr, al->sym);
 	if (!node || list_empty(&node->val))
 		return;
 

@@ -3,27 +3,32 @@
 
 #include <stdatomic.h>
 
-#include <linux/hash.h>
-
+#include "addr-cache.h"
 #include "dso.h"
+#include "machine.h"
 #include "map.h"
+#include "maps.h"
 #include "srcline.h"
+#include "thread.h"
 
-#define CACHE_BITS 15
-
-struct slot {
-	/* Only compared: freeing a dso flushes the cache. */
-	const void *dso;
-	u64 addr;
+struct resolved {
 	struct symbol *sym;
 	struct inline_node *inlines;
-	unsigned int epoch;
 	bool has_inlines;
 };
 
-static struct slot slots[1 << CACHE_BITS];
+static const struct addr_cache_type cache_type = {
+	.name = "symbols",
+	.bits = 15,
+	.value_size = sizeof(struct resolved),
+};
+
+/*
+ * Symbols come and go where no machine is at hand. So this count of flushes is
+ * part of each key, which leaves the older entries of all machines unreachable.
+ */
 static atomic_uint epoch;
-/* Whether a slot is of this epoch. Loading a dso then flushes once, not for each symbol. */
+/* Whether an entry is of this epoch. Loading a dso then flushes once, not for each symbol. */
 static atomic_bool in_use;
 
 void symbol_cache__flush(void)
@@ -34,25 +39,36 @@ void symbol_cache__flush(void)
 	}
 }
 
-static struct slot *find_slot(struct map *map, u64 addr)
+/* Returns the entry for @addr, or @spare if it cannot be cached. */
+static struct resolved *resolve(struct thread *thread, struct map *map, u64 addr,
+				struct resolved *spare)
 {
+	struct addr_cache *cache = &maps__machine(thread__maps(thread))->symbol_cache;
+	/* Only compared: freeing a dso flushes the cache. */
 	const void *dso = RC_CHK_ACCESS(map__dso(map));
-	struct slot *slot = &slots[hash_64(addr + (uintptr_t)dso, CACHE_BITS)];
-	struct symbol *sym;
+	struct addr_key key = {
+		.space = (uintptr_t)dso,
+		.addr = addr,
+		.extra = epoch,
+	};
+	struct resolved *cached = addr_cache__find(cache, &cache_type, key);
 
-	if (slot->dso == dso && slot->addr == addr && slot->epoch == epoch)
-		return slot;
+	if (cached)
+		return cached;
 
-	sym = map__find_symbol(map, addr);
+	/* This may load the dso's symbols, and so start a new epoch. */
+	*spare = (struct resolved){ .sym = map__find_symbol(map, addr) };
 	if (!in_use)
 		in_use = true;
-	*slot = (struct slot){ .dso = dso, .addr = addr, .sym = sym, .epoch = epoch };
-	return slot;
+	key.extra = epoch;
+	return addr_cache__store(cache, &cache_type, key, spare) ?: spare;
 }
 
-struct symbol *symbol_cache__find(struct map *map, u64 addr)
+struct symbol *symbol_cache__find(struct thread *thread, struct map *map, u64 addr)
 {
-	return find_slot(map, addr)->sym;
+	struct resolved spare;
+
+	return resolve(thread, map, addr, &spare)->sym;
 }
 
 static struct inline_node *find_inlines(struct map *map, u64 addr, struct symbol *sym)
@@ -70,13 +86,14 @@ static struct inline_node *find_inlines(struct map *map, u64 addr, struct symbol
 	return node;
 }
 
-struct inline_node *symbol_cache__inlines(struct map *map, u64 addr, struct symbol *sym)
+struct inline_node *symbol_cache__inlines(struct thread *thread, struct map *map, u64 addr,
+					  struct symbol *sym)
 {
-	struct slot *slot = find_slot(map, addr);
+	struct resolved spare, *resolved = resolve(thread, map, addr, &spare);
 
-	if (!slot->has_inlines) {
-		slot->inlines = find_inlines(map, addr, sym);
-		slot->has_inlines = true;
+	if (!resolved->has_inlines) {
+		resolved->inlines = find_inlines(map, addr, sym);
+		resolved->has_inlines = true;
 	}
-	return slot->inlines;
+	return resolved->inlines;
 }

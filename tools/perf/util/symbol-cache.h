@@ -13,19 +13,22 @@
 struct inline_node;
 struct map;
 struct symbol;
+struct thread;
 
-/* As map__find_symbol(). */
-struct symbol *symbol_cache__find(struct map *map, u64 addr);
+/* As map__find_symbol(), with the cache of the machine that @thread runs on. */
+struct symbol *symbol_cache__find(struct thread *thread, struct map *map, u64 addr);
 
 /**
  * symbol_cache__inlines() - Find the inline frames at an address.
+ * @thread: The sampled thread.
  * @map: The map.
  * @addr: The address, from map__map_ip().
  * @sym: The symbol at @addr.
  *
  * Return: The frames, which the dso owns, or NULL.
  */
-struct inline_node *symbol_cache__inlines(struct map *map, u64 addr, struct symbol *sym);
+struct inline_node *symbol_cache__inlines(struct thread *thread, struct map *map, u64 addr,
+					  struct symbol *sym);
 
 /* Any thread calls this when it adds symbols to a dso, or takes some away. */
 void symbol_cache__flush(void);

@@ -22,6 +22,17 @@ struct u64_map {
 	u32 nr, bits;
 };
 
+/*
+ * One key for two numbers, or for a key and a number. Among a million such
+ * keys, two are the same by chance once in about 40 million maps.
+ */
+static inline u64 u64_map__key(u64 first, u64 second)
+{
+	first *= GOLDEN_RATIO_64;
+	first = (first ^ first >> 32) * GOLDEN_RATIO_64;
+	return (first ^ first >> 32) + second;
+}
+
 static inline size_t u64_map__capacity(const struct u64_map *map)
 {
 	return map->bits ? (size_t)1 << map->bits : 0;

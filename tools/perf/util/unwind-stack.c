@@ -53,6 +53,18 @@ struct unwind_frame *unwind_stack__push(struct unwind_stack *stack, u64 ip,
 	return &stack->frames[stack->nr++];
 }
 
+void unwind_stack__append_user(struct unwind_stack *stack, const struct unwind_stack *from)
+{
+	stack->stop = from->stop;
+	for (unsigned int i = from->user; i < from->nr; i++) {
+		struct unwind_frame *frame = unwind_stack__push(stack, 0, CALLCHAIN_ORIGIN_IP, true);
+
+		if (!frame)
+			return;
+		*frame = from->frames[i];
+	}
+}
+
 void unwind_stack__limit(struct unwind_stack *stack, unsigned int max)
 {
 	stack->max = max;

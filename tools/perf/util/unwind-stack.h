@@ -83,8 +83,12 @@ struct unwind_frame {
  */
 static inline u64 unwind_frame__lookup_ip(const struct unwind_frame *frame)
 {
-	return frame->ip - !frame->is_activation;
+	return frame->is_activation ? frame->ip : frame->ip - 1;
 }
+
+/* A frame that is no more than an address to look up, as the end of a branch is. */
+#define UNWIND_FRAME_AT(addr, from) \
+	(&(const struct unwind_frame){ .ip = addr, .origin = from, .is_activation = true })
 
 /**
  * struct unwind_stack - A sample's frames, leaf first, and why they end.
@@ -117,6 +121,9 @@ void unwind_stack__exit(struct unwind_stack *stack);
  */
 struct unwind_frame *unwind_stack__push(struct unwind_stack *stack, u64 ip,
 					enum callchain_origin origin, bool is_activation);
+
+/* Push the user space frames of @from, as far as there is room, and take its stop. */
+void unwind_stack__append_user(struct unwind_stack *stack, const struct unwind_stack *from);
 
 /* Lower the limit to @max frames, dropping the outermost. */
 void unwind_stack__limit(struct unwind_stack *stack, unsigned int max);

@@ -4,13 +4,13 @@
 
 #include <sys/mman.h>
 
-#include "debug.h"
 #include "dso.h"
 #include "dso-image.h"
 #include "jit/generated.h"
 #include "map.h"
 #include "maps.h"
 #include "thread.h"
+#include "warn-once.h"
 
 /* The dynamic linker's and musl's entry code has no rules, and is this short. */
 #define ENTRY_CODE_MAX	64
@@ -40,11 +40,9 @@ enum callchain_stop map__unwind_stop(struct map *map, u64 ip)
 		return is_entry_code ? CALLCHAIN_STOP_ROOT : CALLCHAIN_STOP_NO_UNWIND_INFO;
 	}
 
-	if (!RC_CHK_ACCESS(dso)->image_warned) {
-		RC_CHK_ACCESS(dso)->image_warned = true;
-		pr_warning("%s is missing or has changed since the recording: stacks end there.\n",
-			   dso__long_name(dso));
-	}
+	pr_warning_once_for(dso__long_name(dso),
+			    "%s is missing or has changed since the recording: stacks end there.\n",
+			    dso__long_name(dso));
 	return CALLCHAIN_STOP_NO_BINARY;
 }
 

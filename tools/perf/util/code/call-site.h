@@ -28,6 +28,10 @@ enum call_kind {
  */
 enum call_kind dso_image__call_before(const struct dso_image *image, u64 addr, u64 *target);
 
+/* The same for each architecture. @target is not NULL. */
+enum call_kind x86__call_before(const struct dso_image *image, u64 addr, u64 *target);
+enum call_kind arm64__call_before(const struct dso_image *image, u64 addr, u64 *target);
+
 /* The same, with the addresses of a process. */
 enum call_kind maps__call_before(struct maps *maps, u64 ip, u64 *target);
 

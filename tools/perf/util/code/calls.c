@@ -2,56 +2,53 @@
 /* Which calls of an x86 program can lead to which functions. */
 #include "code/calls.h"
 
-#include <limits.h>
 #include <stdlib.h>
-#include <string.h>
-#include <linux/hash.h>
 #include <linux/kernel.h>
 
 #include "code/call-site.h"
 #include "code/flow.h"
 #include "code/x86-targets.h"
 #include "dso-image.h"
+#include "machine.h"
 #include "map.h"
 #include "maps.h"
 #include "unwind-cfi/rule.h"
 
-#define RECENT_FUNCS_BITS	11
-#define RECENT_LINKS_BITS	15
 /* Tail calls are followed through this many functions. */
 #define TAIL_CALLS_MAX		32
+/* In bytes: a larger function is not read, and may lead anywhere. */
 #define FUNC_SIZE_MAX		(1024 * 1024)
+#define ENDBR_LEN		4
 
 struct addr_list {
 	u64 *addrs;
-	unsigned int nr;
+	unsigned int nr, alloc;
 };
 
 /**
  * struct code_func - What a function calls and jumps to.
- * @code_id: See maps__code_id().
- * @entry: The address that was asked for.
- * @start: The start of the unwind table entry that holds it.
+ * @start: The start of its unwind table entry.
  * @calls: The return addresses of its calls.
  * @exits: The targets of its jumps that lie outside it.
  * @open: It may also leave for an address that is not known.
  * @stub: It does so at once, as an entry of the PLT does.
  */
 struct code_func {
-	u64 code_id, entry, start;
+	u64 start;
 	struct addr_list calls, exits;
 	bool open, stub;
 };
 
 static bool addr_list__add(struct addr_list *list, u64 addr)
 {
-	/* The capacity is the next power of two. */
-	if (!(list->nr & (list->nr - 1))) {
-		u64 *addrs = reallocarray(list->addrs, 2 * list->nr ?: 1, sizeof(*addrs));
+	if (list->nr == list->alloc) {
+		unsigned int alloc = max(2 * list->alloc, 4U);
+		u64 *addrs = reallocarray(list->addrs, alloc, sizeof(*addrs));
 
 		if (!addrs)
 			return false;
 		list->addrs = addrs;
+		list->alloc = alloc;
 	}
 	list->addrs[list->nr++] = addr;
 	return true;
@@ -62,7 +59,7 @@ static bool is_stub(const struct code *code, u64 ip)
 	struct code_insn insn = code__decode(code, ip);
 
 	/* It may start with endbr64. */
-	if (insn.op == CODE_PLAIN && insn.len == 4)
+	if (insn.op == CODE_PLAIN && insn.len == ENDBR_LEN)
 		insn = code__decode(code, ip + insn.len);
 	return insn.op == CODE_JUMP && !insn.target;
 }
@@ -98,29 +95,42 @@ static bool code_func__sweep(struct code_func *func, const struct code *code, u6
 	return known;
 }
 
-/* The result is good until the next call. */
-static const struct code_func *code__func(const struct code *code, u64 entry)
+static void code_func__exit(void *value)
 {
-	static struct code_func recent[1 << RECENT_FUNCS_BITS];
-	u64 code_id = maps__code_id(code->maps);
-	struct code_func *func = &recent[hash_64(entry + code_id, RECENT_FUNCS_BITS)];
-	struct cfi_lookup at;
-
-	if (func->entry == entry && func->code_id == code_id)
-		return func;
+	struct code_func *func = value;
 
 	free(func->calls.addrs);
 	free(func->exits.addrs);
-	at = code__lookup(code, entry);
-	*func = (struct code_func){
-		.code_id = code_id,
-		.entry = entry,
-		.start = at.func,
-		.stub = is_stub(code, entry),
+}
+
+/* The result is good until the next call. */
+static const struct code_func *code__func(const struct code *code, u64 entry)
+{
+	static const struct addr_cache_type type = {
+		.name = "functions' calls",
+		.bits = 11,
+		.value_size = sizeof(struct code_func),
+		.exit = code_func__exit,
 	};
-	func->open = func->stub || !at.func || at.rule->func_size > FUNC_SIZE_MAX ||
-		     !code_func__sweep(func, code, cfi_lookup__func_end(&at));
-	return func;
+	static const struct code_func unknown = { .open = true };
+	const struct addr_key key = { .space = maps__code_id(code->maps), .addr = entry };
+	struct addr_cache *cache = &maps__machine(code->maps)->code_caches.funcs;
+	const struct code_func *cached = addr_cache__find(cache, &type, key);
+	struct code_func func;
+	struct cfi_lookup at;
+
+	if (cached)
+		return cached;
+
+	at = code__lookup(code, entry);
+	func = (struct code_func){ .start = at.func, .stub = is_stub(code, entry) };
+	func.open = func.stub || !at.func || at.rule->func_size > FUNC_SIZE_MAX ||
+		    !code_func__sweep(&func, code, cfi_lookup__func_end(&at));
+
+	cached = addr_cache__store(cache, &type, key, &func);
+	if (!cached)
+		code_func__exit(&func);
+	return cached ?: &unknown;
 }
 
 /**
@@ -212,56 +222,24 @@ static enum code_link judge_link(const struct code *code, u64 ra, u64 func)
 	}
 }
 
-struct recent_link {
-	u64 code_id, ra, func;
-	enum code_link link;
-	unsigned int seen;
-};
-
-static struct recent_link *code__recent_link(const struct code *code, u64 ra, u64 func)
-{
-	static struct recent_link recent[1 << RECENT_LINKS_BITS];
-	u64 code_id = maps__code_id(code->maps);
-
-	return &recent[hash_64(ra + (func << 20) + code_id, RECENT_LINKS_BITS)];
-}
-
-static bool recent_link__is(const struct recent_link *slot, const struct code *code, u64 ra,
-			    u64 func)
-{
-	return slot->ra == ra && slot->func == func && slot->code_id == maps__code_id(code->maps);
-}
-
 enum code_link code__link(const struct code *code, u64 ra, u64 func)
 {
-	struct recent_link *slot = code__recent_link(code, ra, func);
+	static const struct addr_cache_type type = {
+		.name = "links from calls to functions",
+		.bits = 15,
+		.value_size = sizeof(enum code_link),
+	};
+	const struct addr_key key = { maps__code_id(code->maps), ra, func };
+	struct addr_cache *cache = &maps__machine(code->maps)->code_caches.links;
+	const enum code_link *cached = addr_cache__find(cache, &type, key);
 	enum code_link link;
 
-	if (recent_link__is(slot, code, ra, func))
-		return slot->link;
+	if (cached)
+		return *cached;
 
-	/* What can be worked out again does not push out what was seen. */
 	link = judge_link(code, ra, func);
-	if (!slot->seen)
-		*slot = (struct recent_link){ maps__code_id(code->maps), ra, func, link, 0 };
+	addr_cache__store(cache, &type, key, &link);
 	return link;
-}
-
-void code__see_link(const struct code *code, u64 ra, u64 func)
-{
-	struct recent_link *slot = code__recent_link(code, ra, func);
-
-	if (!recent_link__is(slot, code, ra, func))
-		*slot = (struct recent_link){ maps__code_id(code->maps), ra, func,
-					      judge_link(code, ra, func), 0 };
-	slot->seen += slot->seen < UINT_MAX;
-}
-
-unsigned int code__times_seen(const struct code *code, u64 ra, u64 func)
-{
-	const struct recent_link *slot = code__recent_link(code, ra, func);
-
-	return recent_link__is(slot, code, ra, func) ? slot->seen : 0;
 }
 
 u64 code__callee(const struct code *code, u64 ra)

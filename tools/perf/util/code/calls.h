@@ -3,7 +3,6 @@
 #define __PERF_CODE_CALLS_H
 
 #include <stdbool.h>
-#include <linux/compiler.h>
 #include <linux/types.h>
 
 struct code;
@@ -22,17 +21,6 @@ enum code_link {
 
 /* Judge the return address @ra for the function that starts at @func, or 0 if that is unknown. */
 enum code_link code__link(const struct code *code, u64 ra, u64 func);
-
-#ifdef HAVE_LIBDW_SUPPORT
-/* Note that a sample had such a frame. */
-void code__see_link(const struct code *code, u64 ra, u64 func);
-#else
-static inline void code__see_link(const struct code *code __maybe_unused, u64 ra __maybe_unused,
-				  u64 func __maybe_unused) {}
-#endif
-
-/* How many samples did. Some are forgotten. */
-unsigned int code__times_seen(const struct code *code, u64 ra, u64 func);
 
 /* Where the call before @ra leads; 0 if it goes through a pointer, as those to the PLT do. */
 u64 code__callee(const struct code *code, u64 ra);

@@ -2,88 +2,39 @@
 /* Where x86 code can go from an address within a few hundred instructions. */
 #include "code/flow.h"
 
-#include <linux/hash.h>
 #include <linux/kernel.h>
 
-#include "dso-image.h"
-#include "intel-pt-decoder/intel-pt-insn-decoder.h"
-#include "map.h"
+#include "machine.h"
 #include "maps.h"
 #include "unwind-cfi/rule.h"
 
-#define RECENT_BITS	15
+/* A walk loses track after this many runs of instructions. */
 #define BLOCKS_MAX	96
-/* Functions are aligned to at most this, with padding between them. */
+/* In bytes: functions are aligned to at most this, with padding between them. */
 #define ALIGN_MAX	64
-/* The last entry of an unwind table is taken to be no longer than this. */
+/* In bytes: the last entry of an unwind table is taken to be no longer than this. */
 #define LAST_FUNC_MAX	4096
-
-static enum code_op plain_op(const u8 *bytes, unsigned int len)
-{
-	/* The prefixes that lengthen a nop */
-	for (; len > 1 && (*bytes == 0x66 || *bytes == 0x2e); len--)
-		bytes++;
-
-	if (bytes[0] == 0x90 || (len > 1 && bytes[0] == 0x0f && bytes[1] == 0x1f))
-		return CODE_PADDING;
-	/* int3, hlt and ud2 */
-	if (bytes[0] == 0xcc || bytes[0] == 0xf4 ||
-	    (len > 1 && bytes[0] == 0x0f && bytes[1] == 0x0b))
-		return CODE_TRAP;
-	return CODE_PLAIN;
-}
-
-static enum code_op op_of(const struct intel_pt_insn *insn)
-{
-	if (insn->op == INTEL_PT_OP_CALL)
-		return CODE_CALL;
-	if (insn->op == INTEL_PT_OP_RET)
-		return CODE_RET;
-	if (insn->op == INTEL_PT_OP_JMP)
-		return CODE_JUMP;
-	if (insn->branch == INTEL_PT_BR_CONDITIONAL)
-		return CODE_COND;
-	return plain_op(insn->buf, insn->length);
-}
-
-struct code_insn code__decode(const struct code *code, u64 ip)
-{
-	struct map *map = maps__find(code->maps, ip);
-	struct code_insn found = { .op = CODE_UNREADABLE };
-	size_t len = INTEL_PT_INSN_BUF_SZ;
-	const struct dso_image *image;
-	struct intel_pt_insn insn;
-	const u8 *bytes = NULL;
-	u64 bias;
-
-	image = map ? map__image(map, ip, &bias) : NULL;
-	map__put(map);
-
-	/* The segment may end sooner than the longest instruction would. */
-	while (image && len && !(bytes = dso_image__at(image, ip - bias, len)))
-		len--;
-	if (!bytes || intel_pt_get_insn(bytes, len, code->arch->word == 8, &insn))
-		return found;
-
-	found.op = op_of(&insn);
-	found.len = insn.length;
-	if (insn.branch == INTEL_PT_BR_CONDITIONAL || insn.branch == INTEL_PT_BR_UNCONDITIONAL)
-		found.target = (ip + insn.length + insn.rel) & code->arch->address_mask;
-	return found;
-}
 
 struct code_insn code__insn(const struct code *code, u64 ip)
 {
-	static struct recent {
-		u64 code_id, ip;
-		struct code_insn insn;
-	} recent[1 << RECENT_BITS];
-	u64 code_id = maps__code_id(code->maps);
-	struct recent *slot = &recent[hash_64(ip + code_id, RECENT_BITS)];
+	static const struct addr_cache_type type = {
+		.name = "instructions",
+		.bits = 15,
+		.value_size = sizeof(struct code_insn),
+	};
+	const struct addr_key key = { .space = maps__code_id(code->maps), .addr = ip };
+	struct addr_cache *cache = &maps__machine(code->maps)->code_caches.insns;
+	const struct code_insn *cached = addr_cache__find(cache, &type, key);
+	struct code_insn insn;
 
-	if (slot->ip != ip || slot->code_id != code_id || slot->insn.op == CODE_UNREADABLE)
-		*slot = (struct recent){ code_id, ip, code__decode(code, ip) };
-	return slot->insn;
+	if (cached)
+		return *cached;
+
+	/* Code may yet be mapped where there is none, which changes no code ID. */
+	insn = code__decode(code, ip);
+	if (insn.op != CODE_UNREADABLE)
+		addr_cache__store(cache, &type, key, &insn);
+	return insn;
 }
 
 u64 cfi_lookup__func_end(const struct cfi_lookup *at)
@@ -215,18 +166,24 @@ struct code_path code__walk(const struct code *code, u64 from, code_goal_t goal,
 }
 
 struct code_path code__walk_cached(const struct code *code, u64 from, code_goal_t goal,
-				   const void *arg, u64 key)
+				   const void *arg, u64 goal_key)
 {
-	static struct recent {
-		u64 code_id, from, key;
-		struct code_path path;
-	} recent[1 << RECENT_BITS];
-	u64 code_id = maps__code_id(code->maps);
-	struct recent *slot = &recent[hash_64(from + hash_64(key, 32) + code_id, RECENT_BITS)];
+	static const struct addr_cache_type type = {
+		.name = "paths through code",
+		.bits = 15,
+		.value_size = sizeof(struct code_path),
+	};
+	const struct addr_key key = { maps__code_id(code->maps), from, goal_key };
+	struct addr_cache *cache = &maps__machine(code->maps)->code_caches.paths;
+	const struct code_path *cached = addr_cache__find(cache, &type, key);
+	struct code_path path;
 
-	if (slot->from != from || slot->key != key || slot->code_id != code_id)
-		*slot = (struct recent){ code_id, from, key, code__walk(code, from, goal, arg) };
-	return slot->path;
+	if (cached)
+		return *cached;
+
+	path = code__walk(code, from, goal, arg);
+	addr_cache__store(cache, &type, key, &path);
+	return path;
 }
 
 static bool is_return(const struct code *code __maybe_unused, u64 ip __maybe_unused,
@@ -237,5 +194,5 @@ static bool is_return(const struct code *code __maybe_unused, u64 ip __maybe_unu
 
 struct code_path code__walk_to_return(const struct code *code, u64 from)
 {
-	return code__walk_cached(code, from, is_return, NULL, /*key=*/0);
+	return code__walk_cached(code, from, is_return, NULL, /*goal_key=*/0);
 }

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <linux/types.h>
 
-#include "unwind-cfi/dso-cfi.h"
+#include "unwind-cfi/lookup.h"
 
 /**
  * DOC: Distances
@@ -102,9 +102,9 @@ typedef bool (*code_goal_t)(const struct code *code, u64 ip, enum code_op op, co
  */
 struct code_path code__walk(const struct code *code, u64 from, code_goal_t goal, const void *arg);
 
-/* The same, cached. @key stands for @goal and @arg. 0 stands for a return. */
+/* The same, cached. @goal_key stands for @goal and @arg. 0 stands for a return. */
 struct code_path code__walk_cached(const struct code *code, u64 from, code_goal_t goal,
-				   const void *arg, u64 key);
+				   const void *arg, u64 goal_key);
 
 /* A walk to the nearest return instruction. */
 struct code_path code__walk_to_return(const struct code *code, u64 from);

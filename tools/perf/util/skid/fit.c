@@ -7,23 +7,31 @@
 
 #include "branch.h"
 #include "code/calls.h"
+#include "skid/history.h"
 #include "skid/regs.h"
 #include "unwind-cfi/rule.h"
 
 /* A function or a file with more calls than this to choose from is not searched. */
 #define SITES_MAX	2048
 #define CALLERS_MAX	256
+/* The callers that are tried for a skid through two returns. */
 #define MIDDLES_MAX	6
-/* A return address is put back only if any other way is longer by this much. */
-#define MARGIN		96
-/* A call through a pointer may lead anywhere, so it counts as this much longer. */
-#define UNPROVEN	128
 /* A call that this many samples have shown is beyond doubt. */
 #define SEEN_OFTEN	4
+
+/*
+ * The rest are distances, in bytes of code (see code/flow.h). They were fitted to
+ * the true stacks of "perf test -w pmusim", at skids of 4 to 16 instructions.
+ */
+
+/* A return address is put back only if any other way is longer by this much. */
+#define MARGIN		96
+/* Nor is one put back if the way is longer than this. */
+#define RETURN_MAX	512
+/* A call through a pointer may lead anywhere, so it counts as this much longer. */
+#define UNPROVEN	128
 /* With the registers of a return, any other way needs the stack to have changed since. */
 #define OVERWRITTEN	256
-/* Nor is a return address put back if the way is longer than this. */
-#define RETURN_MAX	512
 /* With branch records, of two runs of the precise IP this near, either may be the event. */
 #define REPEAT_MAX	32
 
@@ -51,7 +59,10 @@ struct goal {
 	u64 func;
 };
 
-/* Goals with the same key are met at the same instructions. */
+/*
+ * Goals with the same key are met at the same instructions. The lowest bit tells
+ * a frame that is known by its size from one that is known by its address.
+ */
 static u64 goal__key(const struct goal *goal)
 {
 	const struct unwind_frame *frame = goal->frame;
@@ -67,7 +78,9 @@ static u64 goal__key(const struct goal *goal)
 
 static bool goal__is_near(const struct goal *goal, u64 ip)
 {
-	return !goal->frame->ip || ip - goal->frame->ip + CODE_HORIZON <= 2 * CODE_HORIZON;
+	u64 at = goal->frame->ip;
+
+	return !at || max(ip, at) - min(ip, at) <= CODE_HORIZON;
 }
 
 static bool is_at_frame(const struct code *code, u64 ip, enum code_op op, const void *arg)
@@ -105,9 +118,14 @@ static unsigned int distance_to(const struct code *code, u64 from, const struct 
 {
 	struct code_path path = walk_to(code, from, goal);
 
-	if (!goal->frame->ip)
-		return min(path.distance, goal->frame->cfa - goal->regs->regs[code->arch->sp] ==
-			   code->arch->word ? path.leaves + CODE_DETOUR : CODE_NEVER);
+	if (!goal->frame->ip) {
+		u64 frame_size = goal->frame->cfa - goal->regs->regs[code->arch->sp];
+
+		/* With only a return address on the stack, a tail call may have led there. */
+		if (frame_size == code->arch->word)
+			return min(path.distance, path.leaves + CODE_DETOUR);
+		return path.distance;
+	}
 	if (path.distance != CODE_NEVER)
 		return path.distance;
 	if (code__lookup(code, from).func == goal->func)
@@ -138,6 +156,7 @@ unsigned int skid_late__depth(const struct skid_late *late, const struct code *c
 /**
  * struct search - The ways from a precise IP to a late stack.
  * @code: The code.
+ * @history: What earlier samples have shown.
  * @late: The stack.
  * @ip: The IP.
  * @func: Its function.
@@ -149,6 +168,7 @@ unsigned int skid_late__depth(const struct skid_late *late, const struct code *c
  */
 struct search {
 	const struct code *code;
+	const struct skid_history *history;
 	const struct skid_late *late;
 	u64 ip, func;
 	unsigned int to_return;
@@ -197,6 +217,11 @@ static void search__offer(struct search *search, unsigned int distance, unsigned
 	memcpy(best->ras, ras, nr_ras * sizeof(*ras));
 }
 
+static unsigned int search__times_seen(const struct search *search, u64 ra, u64 func)
+{
+	return skid_history__times_seen(search->history, search->code, ra, func);
+}
+
 /* May the late frame @i be a call of @func, going by its caller? */
 static enum code_link search__link(const struct search *search, unsigned int i, u64 func)
 {
@@ -219,10 +244,12 @@ static void search__same_call(struct search *search, const struct goal *goal, un
 		distance = walk_to(search->code, search->ip, goal).leaves +
 			   skid_late__depth(search->late, search->code, i);
 	} else if (!goal->frame->ip && link != CODE_LINK_YES) {
-		bool seen = code__times_seen(search->code, goal->frame[1].ip, search->func);
-
-		distance += link == CODE_LINK_NO ? CODE_NEVER :
-			    seen ? CODE_DETOUR : MARGIN + UNPROVEN;
+		if (link == CODE_LINK_NO)
+			distance += CODE_NEVER;
+		else if (search__times_seen(search, goal->frame[1].ip, search->func))
+			distance += CODE_DETOUR;
+		else
+			distance += MARGIN + UNPROVEN;
 	}
 	search__offer(search, distance + above, i, &search->ip, 0);
 }
@@ -261,13 +288,15 @@ static void search__skipped(struct search *search, const struct goal *goal)
  * What to add to a way on which the call before @ra led to @func. Most calls in
  * a program seldom run, and earlier samples tell which ones do.
  */
-static unsigned int link_doubt(const struct code *code, u64 ra, u64 func, enum code_link link)
+static unsigned int link_doubt(const struct search *search, u64 ra, u64 func, enum code_link link)
 {
-	unsigned int seen = code__times_seen(code, ra, func);
+	unsigned int seen = search__times_seen(search, ra, func);
 
 	if (seen >= SEEN_OFTEN)
 		return 0;
-	return (seen ? MARGIN / 2 : MARGIN) + (link == CODE_LINK_YES || seen ? 0 : UNPROVEN);
+	if (seen)
+		return MARGIN / 2;
+	return link == CODE_LINK_YES ? MARGIN : MARGIN + UNPROVEN;
 }
 
 /* Likewise, if the late frame @i, whose function is not known, is a call of @func. */
@@ -277,7 +306,7 @@ static unsigned int search__caller_doubt(const struct search *search, unsigned i
 
 	if (link == CODE_LINK_NO)
 		return CODE_NEVER;
-	return link_doubt(search->code, search->late->frames[i + 1].ip, func, CODE_LINK_YES);
+	return link_doubt(search, search->late->frames[i + 1].ip, func, CODE_LINK_YES);
 }
 
 static void search__find_middles(struct search *search)
@@ -293,7 +322,7 @@ static void search__find_middles(struct search *search)
 			.ra = ras[j],
 			.func = code__lookup(code, ras[j] - 1).func,
 			.to_return = distance_to_return(code, ras[j]),
-			.doubt = link_doubt(code, ras[j], search->func, CODE_LINK_YES),
+			.doubt = link_doubt(search, ras[j], search->func, CODE_LINK_YES),
 		};
 		int pos = search->nr_middles;
 
@@ -305,7 +334,8 @@ static void search__find_middles(struct search *search)
 		}
 		if (pos < MIDDLES_MAX)
 			middles[pos] = middle;
-		search->nr_middles += search->nr_middles < MIDDLES_MAX;
+		if (search->nr_middles < MIDDLES_MAX)
+			search->nr_middles++;
 	}
 }
 
@@ -316,7 +346,8 @@ static unsigned int search__after_return(const struct search *search, u64 ra,
 	unsigned int distance = distance_to(search->code, ra, goal);
 
 	if (search->late->just_returned && !i &&
-	    (distance || skid_regs__rule_out(search->code, ra, search->late->regs)))
+	    (distance ||
+	     skid_regs__rule_out(search->history, search->code, ra, search->late->regs)))
 		distance += OVERWRITTEN;
 	return distance;
 }
@@ -340,7 +371,7 @@ static void search__two_returns(struct search *search, u64 outer, const struct g
 		if (link == CODE_LINK_NO)
 			continue;
 
-		distance += max(middle->doubt, link_doubt(search->code, outer, middle->func, link));
+		distance += max(middle->doubt, link_doubt(search, outer, middle->func, link));
 		if (!search__wants_return(search, distance))
 			continue;
 
@@ -381,7 +412,7 @@ static void search__returned(struct search *search, const struct goal *goal, uns
 		if (link == CODE_LINK_NO || (link != CODE_LINK_YES && !goal__is_near(goal, ras[j])))
 			continue;
 
-		distance += link_doubt(code, ras[j], search->func, link);
+		distance += link_doubt(search, ras[j], search->func, link);
 		if (!goal->func)
 			distance += search__caller_doubt(search, i,
 							 code__lookup(code, ras[j] - 1).func);
@@ -391,7 +422,8 @@ static void search__returned(struct search *search, const struct goal *goal, uns
 		}
 	}
 
-	rest += search->late->just_returned * OVERWRITTEN;
+	if (search->late->just_returned)
+		rest += OVERWRITTEN;
 	for (unsigned int j = 0; goal->func && j < nr && search__wants_return(search, rest); j++) {
 		if (goal__is_near(goal, ras[j]))
 			search__two_returns(search, ras[j], goal, i, rest);
@@ -409,11 +441,12 @@ static bool loses_a_caller(const struct code *code, u64 ip, const struct skid_la
 	       code__link(code, late->frames[1].ip, code__lookup(code, last).func) == CODE_LINK_NO;
 }
 
-void skid_fit__by_code(struct skid_fit *fit, const struct code *code, u64 ip,
-		       const struct skid_late *late)
+void skid_fit__by_code(struct skid_fit *fit, const struct code *code,
+		       const struct skid_history *history, u64 ip, const struct skid_late *late)
 {
 	struct search search = {
 		.code = code,
+		.history = history,
 		.late = late,
 		.ip = ip,
 		.func = code__lookup(code, ip).func,

@@ -6,6 +6,7 @@
 
 struct branch_entry;
 struct cfi_state;
+struct skid_history;
 
 /* The most frames that are put back, or taken off. */
 #define SKID_FRAMES_MAX	32
@@ -46,6 +47,7 @@ struct skid_fit {
  * skid_fit__by_code - Find the shortest way from a precise IP to a late stack.
  * @fit: The result.
  * @code: The code.
+ * @history: What earlier samples have shown.
  * @ip: The precise IP.
  * @late: The stack.
  *
@@ -53,8 +55,8 @@ struct skid_fit {
  * a function that is. The return address is then put back, if only one call in
  * that function can be the one.
  */
-void skid_fit__by_code(struct skid_fit *fit, const struct code *code, u64 ip,
-		       const struct skid_late *late);
+void skid_fit__by_code(struct skid_fit *fit, const struct code *code,
+		       const struct skid_history *history, u64 ip, const struct skid_late *late);
 
 /**
  * skid_fit__by_branches - Undo the calls and returns since a precise IP.
@@ -79,7 +81,9 @@ unsigned int skid_late__depth(const struct skid_late *late, const struct code *c
 u64 code__cfa(const struct code *code, u64 ip, const struct cfi_state *regs);
 #else
 static inline void skid_fit__by_code(struct skid_fit *fit __maybe_unused,
-				     const struct code *code __maybe_unused, u64 ip __maybe_unused,
+				     const struct code *code __maybe_unused,
+				     const struct skid_history *history __maybe_unused,
+				     u64 ip __maybe_unused,
 				     const struct skid_late *late __maybe_unused) {}
 
 static inline bool skid_fit__by_branches(struct skid_fit *fit __maybe_unused,

@@ -2,33 +2,10 @@
 #include "skid/regs.h"
 
 #include <stdint.h>
-#include <linux/hash.h>
 
 #include "code/flow.h"
-#include "maps.h"
+#include "skid/history.h"
 #include "unwind-cfi/rule.h"
-
-#define RECENT_BITS	12
-/* x86-64 numbers its general registers below this. */
-#define NR_REGS		16
-
-/* Of the @nr samples of one call, in how many each register still had the outer caller's value. */
-struct call_regs {
-	u64 code_id, ra;
-	u8 nr, unchanged[NR_REGS];
-};
-
-static struct call_regs *call_regs__slot(const struct code *code, u64 ra)
-{
-	static struct call_regs recent[1 << RECENT_BITS];
-
-	return &recent[hash_64(ra + maps__code_id(code->maps), RECENT_BITS)];
-}
-
-static bool call_regs__is(const struct call_regs *call, const struct code *code, u64 ra)
-{
-	return call->ra == ra && call->code_id == maps__code_id(code->maps);
-}
 
 static bool step(const struct code *code, u64 ip, struct cfi_state *state)
 {
@@ -38,6 +15,7 @@ static bool step(const struct code *code, u64 ip, struct cfi_state *state)
 	return rule && !rule->root && !cfi_rule__step(rule, state, &cfa);
 }
 
+/* Set @mask to the registers that the function of @ra has as its own caller left them. */
 static bool find_unchanged(const struct code *code, u64 ra, const struct cfi_state *state,
 			   u32 *mask)
 {
@@ -55,45 +33,50 @@ static bool find_unchanged(const struct code *code, u64 ra, const struct cfi_sta
 	return true;
 }
 
-static void learn_call(const struct code *code, u64 ra, const struct cfi_state *state)
+static void learn_call(struct skid_history *history, const struct code *code, u64 ra,
+		       const struct cfi_state *state)
 {
-	struct call_regs *call = call_regs__slot(code, ra);
+	struct call_regs *call;
 	u32 mask;
 
 	if (!find_unchanged(code, ra, state, &mask))
 		return;
 
-	if (!call_regs__is(call, code, ra))
-		*call = (struct call_regs){ .code_id = maps__code_id(code->maps), .ra = ra };
-	if (call->nr == UINT8_MAX)
+	call = skid_history__findnew_call(history, code, ra);
+	if (!call || call->nr == UINT8_MAX)
 		return;
 
 	call->nr++;
-	for (unsigned int reg = 0; reg < NR_REGS; reg++)
+	for (unsigned int reg = 0; reg < SKID_NR_REGS; reg++)
 		call->unchanged[reg] += mask >> reg & 1;
 }
 
-void skid_regs__learn(const struct code *code, const struct cfi_state *state, bool at_call)
+void skid_regs__learn(struct skid_history *history, const struct code *code,
+		      const struct cfi_state *state, bool at_call)
 {
 	u64 ip = state->regs[code->arch->pc];
 	struct cfi_state caller = *state;
 
 	if (at_call)
-		learn_call(code, ip + code__insn(code, ip).len, state);
+		learn_call(history, code, ip + code__insn(code, ip).len, state);
 	if (step(code, ip, &caller))
-		learn_call(code, caller.regs[code->arch->pc], &caller);
+		learn_call(history, code, caller.regs[code->arch->pc], &caller);
 }
 
-bool skid_regs__rule_out(const struct code *code, u64 ra, const struct cfi_state *state)
+bool skid_regs__rule_out(const struct skid_history *history, const struct code *code, u64 ra,
+			 const struct cfi_state *state)
 {
-	const struct call_regs *call = call_regs__slot(code, ra);
+	const struct call_regs *call = skid_history__find_call(history, code, ra);
 	u32 mask;
 
-	if (!call_regs__is(call, code, ra) || !find_unchanged(code, ra, state, &mask))
+	if (!call || !find_unchanged(code, ra, state, &mask))
 		return false;
 
-	/* A few samples are of an earlier call, whose return address this one overwrote. */
-	for (unsigned int reg = 0; reg < NR_REGS; reg++) {
+	/*
+	 * A few samples are of an earlier call, whose return address this one overwrote.
+	 * So it takes two thirds of them, and not all, to differ in a register.
+	 */
+	for (unsigned int reg = 0; reg < SKID_NR_REGS; reg++) {
 		unsigned int alike = mask >> reg & 1 ? call->unchanged[reg] :
 						       call->nr - call->unchanged[reg];
 

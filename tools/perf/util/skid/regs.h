@@ -7,6 +7,7 @@
 
 struct cfi_state;
 struct code;
+struct skid_history;
 
 /**
  * DOC: Telling two calls apart
@@ -18,9 +19,11 @@ struct code;
  */
 
 /* Learn from a frame whose registers are @state. @at_call says that it has just made a call. */
-void skid_regs__learn(const struct code *code, const struct cfi_state *state, bool at_call);
+void skid_regs__learn(struct skid_history *history, const struct code *code,
+		      const struct cfi_state *state, bool at_call);
 
 /* Are @state, the registers just after a return, unlike most that were seen for @ra? */
-bool skid_regs__rule_out(const struct code *code, u64 ra, const struct cfi_state *state);
+bool skid_regs__rule_out(const struct skid_history *history, const struct code *code, u64 ra,
+			 const struct cfi_state *state);
 
 #endif /* __PERF_SKID_REGS_H */

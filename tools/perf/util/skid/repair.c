@@ -4,6 +4,7 @@
 
 #include <elf.h>
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <linux/bitops.h>
@@ -12,10 +13,10 @@
 #include "addr_location.h"
 #include "branch.h"
 #include "callchain-read.h"
-#include "code/calls.h"
 #include "event.h"
 #include "evsel.h"
 #include "map.h"
+#include "maps.h"
 #include "util/perf_regs.h"
 #include "sample.h"
 #include "skid/start.h"
@@ -23,6 +24,7 @@
 #include "unwind.h"
 #include "unwind-cfi/stepper.h"
 
+/* The number of a stack's innermost calls that the history learns. */
 #define CALLS_NOTED	3
 
 bool skid_repair = true;
@@ -34,6 +36,7 @@ struct repair {
 	struct thread *thread;
 	struct perf_sample *sample;
 	struct code code;
+	struct skid_history *history;
 };
 
 static bool has_skid(const struct perf_sample *sample)
@@ -48,6 +51,11 @@ static bool has_skid(const struct perf_sample *sample)
 	       attr->type != PERF_TYPE_TRACEPOINT && attr->type != PERF_TYPE_BREAKPOINT;
 }
 
+bool skid__learns_from(const struct perf_sample *sample)
+{
+	return skid_repair && sample->cpumode == PERF_RECORD_MISC_USER && has_skid(sample);
+}
+
 /* Returns false if the sample is none to repair. */
 static bool repair__init(struct repair *repair, struct unwind_stack *stack, struct thread *thread,
 			 struct perf_sample *sample)
@@ -60,13 +68,17 @@ static bool repair__init(struct repair *repair, struct unwind_stack *stack, stru
 		return false;
 
 	e_machine = unwind__e_machine(thread, sample);
+	if (e_machine != EM_X86_64 && e_machine != EM_386)
+		return false;
+
 	*repair = (struct repair){
 		.stack = stack,
 		.thread = thread,
 		.sample = sample,
 		.code = { thread__maps(thread), unwind_arch__find(e_machine) },
+		.history = machine__skid_history(maps__machine(thread__maps(thread))),
 	};
-	return e_machine == EM_X86_64 || e_machine == EM_386;
+	return repair->history;
 }
 
 /* The number of branch records at the front that list every taken branch. */
@@ -113,8 +125,10 @@ static void repair__fit_by_symbol(const struct repair *repair, const struct skid
 {
 	bool is_symbol, unused;
 	const void *place = repair__place(repair, repair->sample->ip, &is_symbol);
+	/* A map is too coarse to tell a call by, so then only the interrupt's IP can go. */
+	unsigned int nr = min(late->nr, is_symbol ? SKID_CALLS_MAX + 1U : 1U);
 
-	for (unsigned int i = 0; i < late->nr && i <= (is_symbol ? SKID_CALLS_MAX : 0); i++) {
+	for (unsigned int i = 0; i < nr; i++) {
 		if (repair__place(repair, unwind_frame__lookup_ip(&late->frames[i]),
 				  &unused) == place) {
 			*fit = (struct skid_fit){ .found = is_symbol, .drop = i + 1 };
@@ -126,7 +140,7 @@ static void repair__fit_by_symbol(const struct repair *repair, const struct skid
 /* Fit the @nr late frames, which start at the interrupt's IP. */
 static void repair__fit(const struct repair *repair, unsigned int nr, struct skid_fit *fit)
 {
-	struct skid_late late = { &repair->stack->frames[repair->first], nr, NULL, false };
+	struct skid_late late = { .frames = &repair->stack->frames[repair->first] };
 	struct perf_sample *sample = repair->sample;
 	u64 func = repair__func(repair, sample->ip);
 
@@ -136,14 +150,14 @@ static void repair__fit(const struct repair *repair, unsigned int nr, struct ski
 	}
 
 	/* A jump to NULL leaves an IP of 0, which the search takes for one that is unknown. */
-	for (late.nr = 0; late.nr < nr && late.frames[late.nr].ip;)
+	while (late.nr < nr && late.frames[late.nr].ip)
 		late.nr++;
 
 	fit->found = false;
 	if (late.nr && sample->cpumode == PERF_RECORD_MISC_USER &&
 	    !skid_fit__by_branches(fit, &repair->code, sample->ip, &late,
 				   perf_sample__branch_entries(sample), usable_branches(sample)))
-		skid_fit__by_code(fit, &repair->code, sample->ip, &late);
+		skid_fit__by_code(fit, &repair->code, repair->history, sample->ip, &late);
 	if (fit->found)
 		return;
 
@@ -151,6 +165,15 @@ static void repair__fit(const struct repair *repair, unsigned int nr, struct ski
 	*fit = (struct skid_fit){ .drop = func && func == repair__func(repair, late.frames->ip) };
 	if (!func)
 		repair__fit_by_symbol(repair, &late, fit);
+}
+
+static enum skid_outcome skid_fit__outcome(const struct skid_fit *fit, bool moved)
+{
+	if (!fit->found)
+		return SKID_UNREPAIRED;
+	if (fit->nr_ras)
+		return SKID_PUT_BACK;
+	return moved || fit->drop > 1 ? SKID_TRIMMED : SKID_UNCHANGED;
 }
 
 /*
@@ -164,8 +187,12 @@ static void repair__apply(const struct repair *repair, const struct skid_fit *fi
 	const struct perf_sample *sample = repair->sample;
 	unsigned int first = repair->first, nr = stack->nr, max = stack->max;
 	unsigned int added = 1 + fit->nr_ras, kept = nr - first - fit->drop;
+	enum skid_outcome outcome = skid_fit__outcome(fit, moved);
+	enum callchain_origin top_origin = fit->found ? CALLCHAIN_ORIGIN_IP :
+							CALLCHAIN_ORIGIN_PRECISE;
 	struct unwind_frame outermost = {}, *top;
 
+	repair->history->outcomes[outcome]++;
 	if (fit->drop)
 		outermost = stack->frames[first + fit->drop - 1];
 
@@ -184,12 +211,13 @@ static void repair__apply(const struct repair *repair, const struct skid_fit *fi
 		stack->user += added - fit->drop;
 
 	for (unsigned int i = 0; i < added; i++) {
+		bool is_top = i == 0;
+
 		top[i] = (struct unwind_frame){
-			.ip = i ? fit->ras[i - 1] : sample->ip,
-			.origin = i ? CALLCHAIN_ORIGIN_REPAIRED :
-				  fit->found ? CALLCHAIN_ORIGIN_IP : CALLCHAIN_ORIGIN_PRECISE,
+			.ip = is_top ? sample->ip : fit->ras[i - 1],
+			.origin = is_top ? top_origin : CALLCHAIN_ORIGIN_REPAIRED,
 			.cpumode = sample->cpumode,
-			.is_activation = !i,
+			.is_activation = is_top,
 			.as_recorded = outermost.as_recorded,
 		};
 		top[i].func = repair__func(repair, unwind_frame__lookup_ip(&top[i]));
@@ -199,7 +227,7 @@ static void repair__apply(const struct repair *repair, const struct skid_fit *fi
 	if (fit->found) {
 		top[added - 1].cfa = outermost.cfa;
 		top[added - 1].state = outermost.state;
-		if (kept && added == 1 && (moved || fit->drop > 1))
+		if (kept && outcome == SKID_TRIMMED)
 			top[1].origin = CALLCHAIN_ORIGIN_REPAIRED;
 	}
 	unwind_stack__limit(stack, max);
@@ -246,10 +274,10 @@ static void repair__note_calls(const struct repair *repair)
 
 	for (unsigned int i = repair->first + 1; i < end; i++) {
 		const struct unwind_frame *frame = &stack->frames[i];
+		u64 callee = repair__func(repair, unwind_frame__lookup_ip(frame - 1));
 
 		if (!frame->is_activation)
-			code__see_link(&repair->code, frame->ip,
-				       repair__func(repair, unwind_frame__lookup_ip(frame - 1)));
+			skid_history__see_link(repair->history, &repair->code, frame->ip, callee);
 	}
 }
 
@@ -315,7 +343,8 @@ static int repair__unwind_from_caller(const struct repair *repair, struct cfi_st
 	int err;
 
 	/* A backend looks its first IP up as it is. */
-	state->regs[state->arch->pc] -= !is_trampoline;
+	if (!is_trampoline)
+		state->regs[state->arch->pc]--;
 	err = repair__unwind_from(repair, state);
 	if (err || stack->nr == repair->first)
 		return err;
@@ -329,23 +358,13 @@ static int repair__unwind_from_caller(const struct repair *repair, struct cfi_st
 /* The IP at which the kernel's chain of frame pointers starts; 0 if there is none. */
 static u64 chain_ip(const struct ip_callchain *chain)
 {
-	u64 i = chain ? ip_callchain__user_start(chain) + 1 : 0;
+	u64 i;
 
-	return i && i < chain->nr && chain->ips[i] < PERF_CONTEXT_MAX ? chain->ips[i] : 0;
-}
+	if (!chain)
+		return 0;
 
-/* One kernel made all of a recording, but a hybrid CPU has an event for each kind of core. */
-static struct skid_model *evsel__skid_model(const struct evsel *evsel)
-{
-	static struct {
-		const struct evsel *evsel;
-		struct skid_model model;
-	} events[64];
-	typeof(events[0]) *event = &events[evsel->core.idx % ARRAY_SIZE(events)];
-
-	if (event->evsel != evsel)
-		*event = (typeof(*event)){ .evsel = evsel };
-	return &event->model;
+	i = ip_callchain__user_start(chain) + 1;
+	return i < chain->nr && chain->ips[i] < PERF_CONTEXT_MAX ? chain->ips[i] : 0;
 }
 
 static int repair__dump(const struct repair *repair)
@@ -353,6 +372,7 @@ static int repair__dump(const struct repair *repair)
 	struct unwind_stack *stack = repair->stack;
 	struct perf_sample *sample = repair->sample;
 	const struct skid_sample facts = {
+		.model = skid_history__model(repair->history, sample->evsel),
 		.ip = sample->ip,
 		.retired = sample->misc & PERF_RECORD_MISC_EXACT_IP,
 		.late_ip = chain_ip(sample->callchain),
@@ -366,6 +386,8 @@ static int repair__dump(const struct repair *repair)
 	bool moved;
 	int err;
 
+	if (!facts.model)
+		return -ENOMEM;
 	if (!cfi_state__init(&state, repair->thread, sample))
 		return repair__late_dump(repair, /*moved=*/false);
 
@@ -377,8 +399,7 @@ static int repair__dump(const struct repair *repair)
 		return repair__late_dump(repair, moved);
 	}
 
-	start = skid_sample__find_start(&facts, &repair->code, evsel__skid_model(sample->evsel),
-					&state, &fit);
+	start = skid_sample__find_start(&facts, &repair->code, repair->history, &state, &fit);
 	if (start == SKID_NOWHERE) {
 		stack->stop = CALLCHAIN_STOP_BAD_FRAME;
 		repair__apply(repair, &(struct skid_fit){}, /*moved=*/false);
@@ -427,7 +448,8 @@ int skid__get_stack(struct unwind_stack *stack, struct thread *thread, struct pe
 
 	/* Frames that are taken off do not count against the limit. */
 	repair.first = stack->nr;
-	stack->max = max(limit, limit + SKID_FRAMES_MAX);
+	if (limit <= UINT_MAX - SKID_FRAMES_MAX)
+		stack->max = limit + SKID_FRAMES_MAX;
 	err = repair__dump(&repair);
 	unwind_stack__limit(stack, limit);
 	return err;

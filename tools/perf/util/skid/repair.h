@@ -41,6 +41,9 @@ extern bool skid_repair;
 void skid__repair_chain(struct unwind_stack *stack, struct thread *thread,
 			struct perf_sample *sample, bool user, bool symbols);
 
+/* Does unwinding @sample teach something that the repair of later ones depends on? */
+bool skid__learns_from(const struct perf_sample *sample);
+
 /* unwind__get_stack(), with repair. */
 int skid__get_stack(struct unwind_stack *stack, struct thread *thread, struct perf_sample *sample);
 

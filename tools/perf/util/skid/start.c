@@ -9,6 +9,7 @@
 #include "code/calls.h"
 #include "maps.h"
 #include "skid/regs.h"
+#include "unwind-cfi/arch-x86.h"
 #include "unwind-cfi/stepper.h"
 
 /* The frames that must make sense, from a likely IP and from any word on the stack. */
@@ -18,13 +19,15 @@
 #define SCAN_HITS_MAX	8
 /* The registers that a prologue pushes lie within this many words of the return address. */
 #define PUSHED_MAX	7
-/* A stack that the program can get to within this distance ends the scan. */
+/* In bytes of code: a stack that the program can get to within this distance ends the scan. */
 #define NEAR		192
-/* What a stack counts for that unwinds, though no way is known to lead to it. */
+/* Likewise, what a stack counts for that unwinds, though no way is known to lead to it. */
 #define UNEXPLAINED	320
 /* The samples that it takes to tell when registers are read, and that settle it. */
 #define VOTES_MIN	4
 #define VOTES_MAX	256
+/* In bytes: no code is mapped below this. */
+#define LOWEST_CODE	4096
 
 /**
  * enum grade - How well the dump unwinds from some state.
@@ -85,8 +88,7 @@ static enum grade unwind_and_grade(struct unwind_stack *stack, const struct code
 			link = code__link(code, frame->ip, frame[-1].func);
 		if (link == CODE_LINK_NO)
 			return GRADE_BAD;
-		if (i == first && (link == CODE_LINK_YES ||
-				   code__times_seen(code, frame->ip, frame[-1].func) > 1))
+		if (i == first && link == CODE_LINK_YES)
 			grade = GRADE_SURE;
 	}
 	return grade;
@@ -95,6 +97,7 @@ static enum grade unwind_and_grade(struct unwind_stack *stack, const struct code
 /* The best of several readings of the registers. Among equals, the first. */
 struct choice {
 	const struct code *code;
+	const struct skid_history *history;
 	enum grade grade, enough;
 	enum skid_start start;
 	struct cfi_state state;
@@ -114,6 +117,11 @@ static void choice__try(struct choice *choice, const struct cfi_state *regs, u64
 	unwind_stack__init(&stack, PROBE_FRAMES);
 	unwind_stack__push(&stack, ip, CALLCHAIN_ORIGIN_IP, true);
 	grade = unwind_and_grade(&stack, choice->code, &state);
+	/* A call through a pointer is as good as a direct one, once other samples have shown it. */
+	if (grade == GRADE_LIKELY && stack.nr > 1 &&
+	    skid_history__times_seen(choice->history, choice->code, stack.frames[1].ip,
+				     stack.frames[0].func) > 1)
+		grade = GRADE_SURE;
 	unwind_stack__exit(&stack);
 
 	if (grade > choice->grade) {
@@ -185,7 +193,7 @@ static bool may_be_return_address(const struct code *code, const struct cfi_stat
 {
 	enum call_kind kind;
 
-	if (word < 4096 || word - regs->dump.start < regs->dump.size)
+	if (word < LOWEST_CODE || word - regs->dump.start < regs->dump.size)
 		return false;
 
 	kind = maps__call_before(code->maps, word, NULL);
@@ -243,20 +251,9 @@ static bool unwind_from_slot(struct unwind_stack *stack, const struct code *code
 	return false;
 }
 
-/* Is the kernel's signal frame at SP, as after a handler's return? */
-static bool is_at_sigframe(const struct cfi_state *regs)
-{
-	const struct unwind_arch *arch = regs->arch;
-	u64 sp = regs->regs[arch->sp], link, segments;
-
-	/* uc_link is null, and the user's CS and SS follow the IP and the flags. */
-	return arch->sigframe && unwind_dump__read(&regs->dump, sp + 8, 8, &link) && !link &&
-	       unwind_dump__read(&regs->dump, sp + arch->sigframe[arch->pc] + 16, 8, &segments) &&
-	       segments == 0x002b000000000033ULL;
-}
-
 /**
  * struct scan - A search of the dump for the innermost return address.
+ * @history: What earlier samples have shown.
  * @ip: The precise IP.
  * @just_returned: See struct skid_late.
  * @to_root: Only a stack that reaches a root will do.
@@ -267,6 +264,7 @@ static bool is_at_sigframe(const struct cfi_state *regs)
  *	return address, so take the first that is left from there up.
  */
 struct scan {
+	const struct skid_history *history;
 	u64 ip;
 	bool just_returned, to_root, rival_is_sure;
 	u64 rival, own;
@@ -294,7 +292,7 @@ static bool scan__run(const struct scan *scan, const struct code *code, struct c
 	u64 end = regs.dump.start + regs.dump.size;
 	struct unwind_stack stack;
 
-	if (is_at_sigframe(&regs))
+	if (code->arch == &unwind_arch__x86_64 && x86__is_at_sigframe(&regs.dump))
 		return false;
 
 	if (scan->rival)
@@ -317,7 +315,7 @@ static bool scan__run(const struct scan *scan, const struct code *code, struct c
 
 		late.frames = stack.frames;
 		late.nr = stack.nr;
-		skid_fit__by_code(&fit, code, scan->ip, &late);
+		skid_fit__by_code(&fit, code, scan->history, scan->ip, &late);
 
 		distance = min(fit.distance, UNEXPLAINED + skid_late__depth(&late, code, 0));
 		/* Stale frames often lead to a word that has been cleared since. */
@@ -344,10 +342,11 @@ static bool scan__run(const struct scan *scan, const struct code *code, struct c
  * the return address is on top of the stack. So does a push or a pop, after which
  * the next instruction's rule must hold.
  */
-static void skid_model__learn(struct skid_model *model, const struct code *code, u64 ip,
+static void skid_model__learn(struct skid_model *model, const struct code *code,
+			      const struct skid_history *history, u64 ip,
 			      const struct cfi_state *regs)
 {
-	struct choice choice = { .code = code, .enough = GRADE_LIKELY };
+	struct choice choice = { .code = code, .history = history, .enough = GRADE_LIKELY };
 	struct code_insn insn;
 
 	if (model->at_event + model->later >= VOTES_MAX || !regs->dump.size)
@@ -369,7 +368,8 @@ static void skid_model__learn(struct skid_model *model, const struct code *code,
 	/* If only the return address is amiss, a long skid explains that as well. */
 	if (insn.op == CODE_CALL)
 		choice__try_retired(&choice, regs, ip, /*known=*/true);
-	model->later += choice.grade < GRADE_UNSURE;
+	if (choice.grade < GRADE_UNSURE)
+		model->later++;
 }
 
 /* Even registers from the event can fail, as the stack itself is always read later. */
@@ -392,20 +392,27 @@ static u64 ip_after(const struct code *code, u64 ip)
 }
 
 enum skid_start skid_sample__find_start(const struct skid_sample *sample, const struct code *code,
-					struct skid_model *model, struct cfi_state *state,
+					struct skid_history *history, struct cfi_state *state,
 					struct skid_fit *fit)
 {
-	struct choice choice = { code, GRADE_BAD, GRADE_SURE, SKID_NOWHERE, *state };
+	struct choice choice = {
+		.code = code,
+		.history = history,
+		.grade = GRADE_BAD,
+		.enough = GRADE_SURE,
+		.start = SKID_NOWHERE,
+		.state = *state,
+	};
 	enum code_op op = code__insn(code, sample->ip).op;
 	bool returned = sample->retired && op == CODE_RET;
-	struct scan scan = { .ip = sample->ip };
-	bool at_event, later;
+	struct scan scan = { .history = history, .ip = sample->ip };
+	bool at_event, later, in_doubt;
 	u64 pc;
 
 	if (sample->retired)
-		skid_model__learn(model, code, sample->ip, state);
-	at_event = skid_model__at_event(model);
-	later = skid_model__later(model);
+		skid_model__learn(sample->model, code, history, sample->ip, state);
+	at_event = skid_model__at_event(sample->model);
+	later = skid_model__later(sample->model);
 	if (at_event || later)
 		choice.enough = GRADE_LIKELY;
 
@@ -422,7 +429,7 @@ enum skid_start skid_sample__find_start(const struct skid_sample *sample, const 
 		choice__try(&choice, state, sample->ip, SKID_AT_EVENT);
 
 	if (at_event && choice.grade >= GRADE_LIKELY && choice.start == SKID_AT_EVENT)
-		skid_regs__learn(code, &choice.state, op == CODE_CALL);
+		skid_regs__learn(history, code, &choice.state, op == CODE_CALL);
 
 	pc = choice.state.regs[code->arch->pc];
 	scan.just_returned = returned && at_event;
@@ -435,9 +442,12 @@ enum skid_start skid_sample__find_start(const struct skid_sample *sample, const 
 		scan.rival_is_sure = choice.grade == GRADE_SURE;
 	}
 
-	if ((choice.grade < GRADE_UNSURE || scan.rival ||
-	     (choice.grade == GRADE_UNSURE && code__lookup(code, pc).rule)) &&
-	    scan__run(&scan, code, state, fit))
+	/* In code without rules, no caller could have been found, so its lack tells nothing. */
+	if (choice.grade == GRADE_UNSURE)
+		in_doubt = code__lookup(code, pc).rule;
+	else
+		in_doubt = choice.grade < GRADE_UNSURE || scan.rival;
+	if (in_doubt && scan__run(&scan, code, state, fit))
 		return SKID_AT_CALLER;
 
 	*state = choice.state;

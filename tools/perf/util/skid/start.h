@@ -3,10 +3,12 @@
 #define __PERF_SKID_START_H
 
 #include "skid/fit.h"
+#include "skid/history.h"
 #include "unwind-cfi/rule.h"
 
 /**
  * struct skid_sample - What a precise sample says, besides its registers and dump.
+ * @model: That of its event, to which the sample adds.
  * @ip: The precise IP.
  * @retired: The instruction at @ip has run. Otherwise it is the next to.
  * @late_ip: The interrupt's IP; 0 if it is not known.
@@ -14,20 +16,12 @@
  * @nr_branches: How many there are.
  */
 struct skid_sample {
+	struct skid_model *model;
 	u64 ip;
 	bool retired;
 	u64 late_ip;
 	const struct branch_entry *branches;
 	u64 nr_branches;
-};
-
-/**
- * struct skid_model - What an event's samples have shown of when its registers are read.
- * @at_event: The number that had them from just after the event.
- * @later: The number that did not.
- */
-struct skid_model {
-	unsigned int at_event, later;
 };
 
 /**
@@ -50,7 +44,7 @@ enum skid_start {
  * skid_sample__find_start - Find a state from which a precise sample's dump unwinds.
  * @sample: The sample.
  * @code: The code.
- * @model: That of the sample's event, to which the sample adds. It starts as zeros.
+ * @history: What earlier samples have shown, to which this one adds.
  * @state: The sample's registers and dump, which become that state.
  * @fit: For SKID_AT_CALLER, how that stack, with the unknown function, fits the IP.
  *
@@ -61,7 +55,7 @@ enum skid_start {
  * Return: What @state is.
  */
 enum skid_start skid_sample__find_start(const struct skid_sample *sample, const struct code *code,
-					struct skid_model *model, struct cfi_state *state,
+					struct skid_history *history, struct cfi_state *state,
 					struct skid_fit *fit);
 
 #endif /* __PERF_SKID_START_H */

@@ -9,7 +9,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <linux/err.h>
-#include <linux/hash.h>
 #include <linux/zalloc.h>
 
 #include "callchain-origin.h"
@@ -28,6 +27,7 @@
 #include "synthetic-events.h"
 #include "thread.h"
 #include "tool.h"
+#include "u64-map.h"
 #include "unwind.h"
 #include "unwind-cfi/arch.h"
 #include "unwind-cfi/stepper.h"
@@ -92,12 +92,17 @@ static void converter__see_events(struct converter *conv, struct evlist *evlist)
 				    evlist__first(evlist)->core.attr.sample_id_all;
 }
 
+static bool perf_sample__has_time(const struct perf_sample *sample)
+{
+	return sample->time != 0 && sample->time != (u64)-1;
+}
+
 u64 sample__join_key(const struct perf_sample *sample)
 {
-	u64 key = (sample->time * GOLDEN_RATIO_64 ^ sample->tid) * GOLDEN_RATIO_64;
-
 	/* Without a time, only the place in the file tells samples apart. */
-	return key ^ sample->ip ^ (sample->time + 1 > 1 ? 0 : sample->file_offset << 16);
+	u64 when = perf_sample__has_time(sample) ? sample->time : sample->file_offset;
+
+	return u64_map__key(u64_map__key(when, sample->tid), sample->ip);
 }
 
 int sample__join_learn(struct perf_sample *sample, struct thread *thread,
@@ -105,7 +110,7 @@ int sample__join_learn(struct perf_sample *sample, struct thread *thread,
 		       struct join_point *point)
 {
 	/* A thread ID is used again after an exit, and a stack after an exec. */
-	u64 id = thread__exec_comm(thread)->start * GOLDEN_RATIO_64 + thread__tid(thread);
+	u64 id = u64_map__key(thread__exec_comm(thread)->start, thread__tid(thread));
 
 	if (symbol_conf.unwind_style[0] != UNWIND_STYLE_CFI)
 		cfi__describe_stack(stack, thread, sample);
@@ -152,8 +157,11 @@ static int converter__unwind(struct converter *conv, struct perf_sample *sample,
 		point->site = NULL;
 
 	conv->stats->unwound++;
-	conv->stats->whole_before += stack.stop == CALLCHAIN_STOP_ROOT;
-	conv->stats->stops[stack.stop] += !point->site;
+	if (stack.stop == CALLCHAIN_STOP_ROOT)
+		conv->stats->whole_before++;
+	/* A stack that waits to be joined is counted after that. */
+	if (!point->site)
+		conv->stats->stops[stack.stop]++;
 
 	unwind_stack__exit(&stack);
 	thread__put(thread);
@@ -170,12 +178,13 @@ static int converter__rewrite(struct converter *conv, union perf_event *event,
 	struct join_point point = {};
 	struct perf_sample copy;
 	size_t size, offset;
-	u64 room;
+	u64 room, nr_kept = 0;
 	int err;
 
 	convert_attr(&attr);
-	copy_chain(chain, sample,
-		   !recorded ? 0 : dump ? ip_callchain__user_start(recorded) : recorded->nr);
+	if (recorded)
+		nr_kept = dump ? ip_callchain__user_start(recorded) : recorded->nr;
+	copy_chain(chain, sample, nr_kept);
 	if (!chain->nr && !dump) {
 		chain->ips[chain->nr++] = PERF_CONTEXT_USER;
 		chain->ips[chain->nr++] = sample->ip;
@@ -382,7 +391,6 @@ static void converter__init_tool(struct perf_tool *tool)
 	tool->event_update	= update_event;
 	tool->id_index		= index_ids;
 	tool->finished_round	= finish_round;
-	tool->auxtrace		= refuse_auxtrace;
 
 	tool->auxtrace_info	= copy_record;
 	tool->auxtrace_error	= copy_record;
@@ -548,6 +556,8 @@ int callchain_convert(struct perf_data *input, const struct callchain_convert_op
 	conv->stats = stats;
 	conv->desc.edit_attr = convert_attr;
 	converter__init_tool(&conv->tool);
+	if (opts->output)
+		conv->tool.auxtrace = refuse_auxtrace;
 	unwind__default_styles();
 
 	session = perf_session__new(input, &conv->tool);
@@ -565,8 +575,8 @@ int callchain_convert(struct perf_data *input, const struct callchain_convert_op
 
 	data_writer__delete(conv->desc.writer);
 #ifdef NDEBUG
-	/* Freeing the caches of a large program takes a fifth of the time. */
-	if (opts->exiting) {
+	/* Freeing the caches of a large program takes a fifth of the time, but serves -v. */
+	if (opts->exiting && verbose <= 0) {
 		machine__exit_vdso(&session->machines.host);
 		return err;
 	}

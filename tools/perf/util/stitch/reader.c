@@ -25,6 +25,7 @@
 #include "skid/repair.h"
 #include "stitch/convert.h"
 #include "symbol.h"
+#include "stitch/stacks.h"
 #include "symbol-lazy.h"
 #include "thread.h"
 #include "trace-event.h"
@@ -89,7 +90,6 @@ static int stitch_reader__sample(const struct perf_tool *tool,
 	if (!err && !cursor->nr) {
 		struct map_symbol ms = { .thread = al.thread, .map = al.map, .sym = al.sym };
 
-		cursor->origin = CALLCHAIN_ORIGIN_IP;
 		if (cursor->stop == CALLCHAIN_STOP_ROOT)
 			cursor->stop = CALLCHAIN_STOP_NO_UNWIND_INFO;
 		err = callchain_cursor_append(cursor, sample->ip, &ms, /*branch=*/false,
@@ -243,6 +243,10 @@ int stitch_reader__run(struct stitch_reader *reader)
 		return -EINVAL;
 	if (!perf_data__is_pipe(session->data))
 		setup_callchains(session);
+
+	err = perf_session__prepare_stacks(session);
+	if (err)
+		return err;
 
 	err = perf_session__process_events(session);
 	if (err)

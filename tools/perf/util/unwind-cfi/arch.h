@@ -3,7 +3,6 @@
 #define __PERF_UNWIND_CFI_ARCH_H
 
 #include <stdbool.h>
-#include <stddef.h>
 #include <linux/types.h>
 
 struct dso_image;
@@ -30,8 +29,9 @@ struct thread;
  * @perf_regs: The perf register for each DWARF register.
  * @sigframe: For each DWARF register, where the kernel saves it on delivering
  *	a signal, as an offset from the trampoline's stack pointer. May be NULL.
- * @sigreturn: The instructions of the signal trampoline.
- * @sigreturn_len: Their length.
+ * @is_sigreturn: Tells whether the signal trampoline starts at an address.
+ * @is_plt_jump: Tells whether an entry of the PLT jumps on from an address, with
+ *	the stack as the call left it. May be NULL.
  */
 struct unwind_arch {
 	u16 e_machine;
@@ -41,9 +41,11 @@ struct unwind_arch {
 	u64 address_mask;
 	const u8 *perf_regs;
 	const u16 *sigframe;
-	const char *sigreturn;
-	size_t sigreturn_len;
+	bool (*is_sigreturn)(const struct dso_image *image, u64 addr);
+	bool (*is_plt_jump)(const struct dso_image *image, u64 addr);
 };
+
+extern const struct unwind_arch unwind_arch__x86_64, unwind_arch__i386, unwind_arch__arm64;
 
 /* Returns NULL for architectures that only libdw and libunwind know. */
 const struct unwind_arch *unwind_arch__find(u16 e_machine);

@@ -3,7 +3,8 @@
 #define __PERF_UNWIND_CFI_EXPR_H
 
 #include <elfutils/libdw.h>
-#include "unwind-cfi/rule.h"
+
+#include "unwind-cfi/state.h"
 
 /* Limits on an expression, which may come from any file. */
 #define CFI_EXPR_MAX_DEPTH	64

@@ -8,7 +8,7 @@
 #include "callchain-read.h"
 #include "code/call-site.h"
 #include "event.h"
-#include "unwind-cfi/dso-cfi.h"
+#include "unwind-cfi/lookup.h"
 #include "unwind-cfi/rule.h"
 
 /* A register that points further up than this is not taken for a frame pointer. */

@@ -15,6 +15,7 @@
 
 #include "unwind-cfi/expr.h"
 
+/* In bytes: what the 24 bits of struct cfi_slot hold. */
 #define SLOT_OFFSET_MAX	(1 << 23)
 
 /* One register's rule, as libdw gives it. */
@@ -181,6 +182,25 @@ void cfi_rule__delete(struct cfi_rule *rule)
 	if (rule)
 		free(rule->full);
 	free(rule);
+}
+
+struct cfi_rule *cfi_rule__keep(struct cfi_rule *rule, struct cfi_rule **list)
+{
+	if (rule) {
+		rule->next = *list;
+		*list = rule;
+	}
+	return rule;
+}
+
+void cfi_rule__delete_list(struct cfi_rule *list)
+{
+	while (list) {
+		struct cfi_rule *next = list->next;
+
+		cfi_rule__delete(list);
+		list = next;
+	}
 }
 
 /*

@@ -2,39 +2,14 @@
 #ifndef __PERF_UNWIND_CFI_RULE_H
 #define __PERF_UNWIND_CFI_RULE_H
 
-#include "unwind-cfi/arch.h"
-#include "unwind-cfi/dump.h"
+#include "unwind-cfi/state.h"
 
 struct Dwarf_Frame_s;
 
 /**
- * struct cfi_state - The machine as one frame sees it.
- * @arch: The architecture.
- * @dump: The stack.
- * @valid: The mask of @regs that are known.
- * @regs: The registers, by DWARF number.
- */
-struct cfi_state {
-	const struct unwind_arch *arch;
-	struct unwind_dump dump;
-	u64 valid;
-	u64 regs[UNWIND_NR_REGS];
-};
-
-static inline bool cfi_state__has(const struct cfi_state *state, u64 reg)
-{
-	return reg < UNWIND_NR_REGS && (state->valid >> reg & 1);
-}
-
-static inline void cfi_state__set(struct cfi_state *state, unsigned int reg, u64 val)
-{
-	state->regs[reg] = val;
-	state->valid |= 1ULL << reg;
-}
-
-/**
  * struct cfi_rule - How to get from a frame at one address to its caller.
  * @func: Where the table entry that covers the address starts, in its file.
+ * @next: The next rule in the list that owns this one; see cfi_rule__keep().
  * @full: For a rule that the fields below cannot express, libdw's form of it.
  * @same: The mask of registers that hold the caller's values.
  * @func_size: The distance from @func to the next entry; 0 if there is none.
@@ -51,6 +26,7 @@ static inline void cfi_state__set(struct cfi_state *state, unsigned int reg, u64
  */
 struct cfi_rule {
 	u64 func;
+	struct cfi_rule *next;
 	struct Dwarf_Frame_s *full;
 	u64 same;
 	u32 func_size;
@@ -71,6 +47,10 @@ struct cfi_rule *cfi_rule__new_entry(const struct unwind_arch *arch);
 /* A copy of @rule, which may be NULL, with the mark @planted. */
 struct cfi_rule *cfi_rule__new_planted(const struct cfi_rule *rule);
 void cfi_rule__delete(struct cfi_rule *rule);
+
+/* Give @rule, which may be NULL, to the list that starts at *@list. Returns @rule. */
+struct cfi_rule *cfi_rule__keep(struct cfi_rule *rule, struct cfi_rule **list);
+void cfi_rule__delete_list(struct cfi_rule *list);
 
 /* The slot in which a compact rule saves @reg, or NULL. */
 const struct cfi_slot *cfi_rule__slot(const struct cfi_rule *rule, unsigned int reg);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Generated code has no file, but a jitdump may have its unwind tables. */
 #include "unwind-cfi/source-jitdump.h"
 
 #include <elfutils/libdw.h>
@@ -7,9 +8,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "jit/dso-jit.h"
 #include "jit/perf-map.h"
 #include "jitdump.h"
-#include "unwind-cfi/rule.h"
+#include "map.h"
+#include "u64-map.h"
+#include "unwind-cfi/source.h"
 
 #define SECTION_NAMES "\0.eh_frame"
 
@@ -96,3 +100,48 @@ struct cfi_rule *jit_code__cfi_rule(const struct jit_code *code, const struct un
 	free(file);
 	return rule;
 }
+
+/* The rules that have been parsed, by address and as a list. */
+struct jitdump_rules {
+	struct u64_map by_ip;
+	struct cfi_rule *list;
+};
+
+static void jitdump_rules__exit(void *state)
+{
+	struct jitdump_rules *rules = state;
+
+	u64_map__exit(&rules->by_ip);
+	cfi_rule__delete_list(rules->list);
+}
+
+static bool jitdump__lookup(const struct rule_query *query, struct cfi_lookup *found)
+{
+	struct dso *dso = map__dso(query->map);
+	struct jitdump_rules *rules;
+	struct cfi_rule *rule;
+
+	rules = query->image ? NULL : dso__source_state(dso, &rule_source__jitdump);
+	if (!rules)
+		return false;
+
+	rule = u64_map__find(&rules->by_ip, query->ip);
+	if (!rule) {
+		rule = jit_code__cfi_rule(dso__find_jit_code(dso, query->ip), query->arch,
+					  query->ip);
+		if (!rule)
+			return false;
+
+		cfi_rule__keep(rule, &rules->list);
+		u64_map__set(&rules->by_ip, query->ip, rule);
+	}
+	found->rule = rule;
+	return true;
+}
+
+const struct rule_source rule_source__jitdump = {
+	.lookup = jitdump__lookup,
+	.origin = CALLCHAIN_ORIGIN_CFI,
+	.state_size = sizeof(struct jitdump_rules),
+	.exit = jitdump_rules__exit,
+};

@@ -7,12 +7,12 @@
 
 #include "sample.h"
 #include "thread.h"
-#include "unwind-cfi/dso-cfi.h"
+#include "unwind-cfi/lookup.h"
 #include "unwind-cfi/frame-pointer.h"
 #include "unwind-cfi/rule.h"
 #include "unwind-stop.h"
 
-/* A CFA further up than this has left the stack. */
+/* In bytes: a CFA further up than this has left the stack. */
 #define STACK_SPAN_MAX	(256 * 1024 * 1024)
 
 bool cfi_state__init(struct cfi_state *state, struct thread *thread, struct perf_sample *sample)
@@ -124,7 +124,8 @@ u64 cfi__unwind(struct unwind_stack *stack, struct maps *maps, struct cfi_state 
 	for (;;) {
 		u64 fp = cfi_state__has(state, arch->fp) ? state->regs[arch->fp] : 0;
 		u64 sp = state->regs[arch->sp];
-		bool by_rule = at.rule, signal = by_rule && at.rule->signal;
+		enum callchain_origin origin = at.rule ? at.origin : CALLCHAIN_ORIGIN_FP;
+		bool signal = at.rule && at.rule->signal;
 		enum callchain_stop stop;
 
 		frame->func = at.func;
@@ -141,9 +142,7 @@ u64 cfi__unwind(struct unwind_stack *stack, struct maps *maps, struct cfi_state 
 			return 0;
 		}
 
-		frame = unwind_stack__push(stack, state->regs[arch->pc],
-					   by_rule ? CALLCHAIN_ORIGIN_CFI : CALLCHAIN_ORIGIN_FP,
-					   signal);
+		frame = unwind_stack__push(stack, state->regs[arch->pc], origin, signal);
 		if (!frame)
 			return 0;
 

@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What joining found in one pass over a file, kept for the next. */
+#include "stitch/tails.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <linux/string.h>
+
+#include "unwind-stack.h"
+
+/* A joined frame, with all its callers, and why those end. */
+struct tail {
+	const struct tail *caller;
+	u64 ip;
+	enum callchain_stop stop;
+	bool is_activation;
+};
+
+static struct tail *join_tails__intern(struct join_tails *tails, const struct tail *wanted)
+{
+	u64 key = u64_map__key((uintptr_t)wanted->caller, wanted->ip);
+	struct tail *tail;
+
+	key = u64_map__key(u64_map__key(key, wanted->stop), wanted->is_activation);
+	tail = u64_map__find(&tails->frames, key);
+	if (tail)
+		return tail;
+
+	tail = memdup(wanted, sizeof(*wanted));
+	if (tail && u64_map__set(&tails->frames, key, tail)) {
+		free(tail);
+		return NULL;
+	}
+	return tail;
+}
+
+int join_tails__add(struct join_tails *tails, u64 key, const struct unwind_stack *stack)
+{
+	struct tail *tail = NULL;
+
+	for (unsigned int i = stack->nr; i > 0; i--) {
+		const struct unwind_frame *frame = &stack->frames[i - 1];
+		const struct tail wanted = {
+			.caller = tail,
+			.ip = frame->ip,
+			.stop = stack->stop,
+			.is_activation = frame->is_activation,
+		};
+
+		if (frame->origin != CALLCHAIN_ORIGIN_JOINED)
+			break;
+
+		tail = join_tails__intern(tails, &wanted);
+		if (!tail)
+			return -ENOMEM;
+	}
+	return tail ? u64_map__set(&tails->by_sample, key, tail) : 0;
+}
+
+void join_tails__complete(const struct join_tails *tails, u64 key, struct unwind_stack *stack)
+{
+	const struct tail *tail = u64_map__find(&tails->by_sample, key);
+
+	if (tail)
+		stack->stop = tail->stop;
+
+	for (; tail; tail = tail->caller) {
+		if (!unwind_stack__push(stack, tail->ip, CALLCHAIN_ORIGIN_JOINED,
+					tail->is_activation))
+			return;
+	}
+}
+
+void join_tails__exit(struct join_tails *tails)
+{
+	struct u64_map_slot *slot;
+
+	u64_map__for_each(&tails->frames, slot)
+		free(slot->value);
+	u64_map__exit(&tails->frames);
+	u64_map__exit(&tails->by_sample);
+}

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Rules from an ELF file's unwind tables, and for the stubs that those leave out. */
+#include "unwind-cfi/source-tables.h"
+
+#include <errno.h>
+#include <linux/err.h>
+
+#include "code/call-site.h"
+#include "dso-image.h"
+#include "map.h"
+#include "unwind-cfi/source.h"
+#include "unwind-cfi/table.h"
+
+struct dso_tables {
+	/* Address to rule, or to an ERR_PTR(). */
+	struct u64_map rules;
+	/* The list of the rules that are of no table. */
+	struct cfi_rule *others;
+	struct cfi_table eh_frame, debug_frame;
+	bool eh_frame_tried, debug_frame_tried;
+	/* The file that has .debug_frame, if it is another. */
+	struct dso_image *debug_image;
+};
+
+static void dso_tables__exit(void *state)
+{
+	struct dso_tables *tables = state;
+
+	u64_map__exit(&tables->rules);
+	cfi_rule__delete_list(tables->others);
+	cfi_table__exit(&tables->eh_frame);
+	cfi_table__exit(&tables->debug_frame);
+	dso_image__delete(tables->debug_image);
+}
+
+static struct cfi_table *dso_tables__eh_frame(struct dso_tables *tables, struct dso *dso)
+{
+	if (!tables->eh_frame_tried)
+		cfi_table__open_eh_frame(&tables->eh_frame, dso__image(dso));
+	tables->eh_frame_tried = true;
+	return &tables->eh_frame;
+}
+
+/* This one is slow to open, so it waits for an address that .eh_frame lacks. */
+static struct cfi_table *dso_tables__debug_frame(struct dso_tables *tables, struct dso *dso)
+{
+	const struct dso_image *image = dso__image(dso);
+
+	if (tables->debug_frame_tried)
+		return &tables->debug_frame;
+
+	tables->debug_frame_tried = true;
+	if (!dso_image__section(image, ".debug_frame")) {
+		tables->debug_image = dso__debug_image(dso, ".debug_frame");
+		image = tables->debug_image;
+	}
+	if (image)
+		cfi_table__open_debug_frame(&tables->debug_frame, image);
+	return &tables->debug_frame;
+}
+
+/* Does a function start after @addr, though no call ends there? */
+static bool dso_tables__is_planted(struct dso_tables *tables, const struct dso_image *image,
+				   const struct cfi_rule *rule, u64 addr)
+{
+	if (rule && (rule->signal || addr + 1 < rule->func + rule->func_size))
+		return false;
+
+	return cfi_index__find(&tables->eh_frame.index, addr + 1) == addr + 1 &&
+	       dso_image__call_before(image, addr + 1, NULL) == CALL_NONE;
+}
+
+static struct cfi_rule *dso_tables__find_rule(struct dso_tables *tables, struct dso *dso, u64 addr)
+{
+	const struct dso_image *image = dso__image(dso);
+	const struct unwind_arch *arch = unwind_arch__find(image->e_machine);
+	struct cfi_rule *rule;
+
+	if (!arch)
+		return NULL;
+
+	rule = cfi_table__rule(dso_tables__eh_frame(tables, dso), arch, addr);
+	if (!rule)
+		rule = cfi_table__rule(dso_tables__debug_frame(tables, dso), arch, addr);
+
+	/* musl's trampoline has no rules. arm64's have none, or lose the interrupted PC. */
+	if ((!rule || arch->link_register) &&
+	    (dso_image__is_sigreturn(image, addr + 1) || dso_image__is_sigreturn(image, addr)))
+		return cfi_rule__keep(cfi_rule__new_sigreturn(arch), &tables->others);
+
+	if (dso_tables__is_planted(tables, image, rule, addr))
+		return cfi_rule__keep(cfi_rule__new_planted(rule), &tables->others);
+
+	/* The PLT has no rules in a static program, nor if lld made it. */
+	if (!rule && arch->is_plt_jump && arch->is_plt_jump(image, addr))
+		return cfi_rule__keep(cfi_rule__new_entry(arch), &tables->others);
+
+	return rule;
+}
+
+const struct cfi_rule *dso__cfi_rule(struct dso *dso, u64 addr)
+{
+	struct dso_tables *tables = dso__source_state(dso, &rule_source__tables);
+	struct cfi_rule *rule;
+
+	if (!tables || !dso__image(dso))
+		return NULL;
+
+	rule = u64_map__find(&tables->rules, addr);
+	if (!rule) {
+		rule = dso_tables__find_rule(tables, dso, addr) ?: ERR_PTR(-ENOENT);
+		u64_map__set(&tables->rules, addr, rule);
+	}
+	return IS_ERR(rule) ? NULL : rule;
+}
+
+static bool tables__lookup(const struct rule_query *query, struct cfi_lookup *found)
+{
+	found->rule = query->image ? dso__cfi_rule(map__dso(query->map), query->addr) : NULL;
+	return found->rule;
+}
+
+const struct rule_source rule_source__tables = {
+	.lookup = tables__lookup,
+	.origin = CALLCHAIN_ORIGIN_CFI,
+	.state_size = sizeof(struct dso_tables),
+	.exit = dso_tables__exit,
+};

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_UNWIND_CFI_STATE_H
+#define __PERF_UNWIND_CFI_STATE_H
+
+#include "unwind-cfi/arch.h"
+#include "unwind-cfi/dump.h"
+
+/**
+ * struct cfi_state - The machine as one frame sees it.
+ * @arch: The architecture.
+ * @dump: The stack.
+ * @valid: The mask of @regs that are known.
+ * @regs: The registers, by DWARF number.
+ */
+struct cfi_state {
+	const struct unwind_arch *arch;
+	struct unwind_dump dump;
+	u64 valid;
+	u64 regs[UNWIND_NR_REGS];
+};
+
+static inline bool cfi_state__has(const struct cfi_state *state, u64 reg)
+{
+	return reg < UNWIND_NR_REGS && (state->valid >> reg & 1);
+}
+
+static inline void cfi_state__set(struct cfi_state *state, unsigned int reg, u64 val)
+{
+	state->regs[reg] = val;
+	state->valid |= 1ULL << reg;
+}
+
+#endif /* __PERF_UNWIND_CFI_STATE_H */
