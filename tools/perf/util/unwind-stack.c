@@ -14,6 +14,7 @@ void unwind_stack__init(struct unwind_stack *stack, unsigned int max)
 	stack->max = max;
 	stack->alloc = ARRAY_SIZE(stack->room);
 	stack->stop = CALLCHAIN_STOP_ROOT;
+	stack->cut = CALLCHAIN_CUT_UNKNOWN;
 }
 
 void unwind_stack__exit(struct unwind_stack *stack)
@@ -56,6 +57,7 @@ struct unwind_frame *unwind_stack__push(struct unwind_stack *stack, u64 ip,
 void unwind_stack__append_user(struct unwind_stack *stack, const struct unwind_stack *from)
 {
 	stack->stop = from->stop;
+	stack->cut = from->cut;
 	for (unsigned int i = from->user; i < from->nr; i++) {
 		struct unwind_frame *frame = unwind_stack__push(stack, 0, CALLCHAIN_ORIGIN_IP, true);
 

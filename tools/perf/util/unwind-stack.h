@@ -56,6 +56,29 @@ enum callchain_stop {
 };
 
 /**
+ * enum callchain_cut - What more is known of a stack that stops at "dump-end".
+ * @CALLCHAIN_CUT_UNKNOWN: Nothing.
+ * @CALLCHAIN_CUT_FULL: The dump is as long as was asked for.
+ * @CALLCHAIN_CUT_UNTOUCHED: The kernel stopped copying sooner, at a page that the
+ *	program had never touched.
+ * @CALLCHAIN_CUT_CONTESTED: Other samples show more than one caller for the last
+ *	frame, and nothing tells which this one had.
+ * @CALLCHAIN_CUT_UNPROVEN: Other samples show one caller for the last frame, but
+ *	nothing shows that this one had it too.
+ * @CALLCHAIN_CUT_MAX: The number of values.
+ *
+ * Files hold these values: append only.
+ */
+enum callchain_cut {
+	CALLCHAIN_CUT_UNKNOWN,
+	CALLCHAIN_CUT_FULL,
+	CALLCHAIN_CUT_UNTOUCHED,
+	CALLCHAIN_CUT_CONTESTED,
+	CALLCHAIN_CUT_UNPROVEN,
+	CALLCHAIN_CUT_MAX,
+};
+
+/**
  * struct unwind_frame - One frame of a sample's stack.
  * @ip: The address at which the frame goes on: for a caller, its return address.
  * @cfa: The stack pointer before the call that made this frame; 0 if unknown.
@@ -98,12 +121,14 @@ static inline u64 unwind_frame__lookup_ip(const struct unwind_frame *frame)
  * @max: The limit on @nr.
  * @alloc: The capacity of @frames.
  * @stop: Why there are no more.
+ * @cut: More about that, if @stop is "dump-end".
  * @room: Storage that spares most stacks an allocation.
  */
 struct unwind_stack {
 	struct unwind_frame *frames;
 	unsigned int nr, user, max, alloc;
 	enum callchain_stop stop;
+	enum callchain_cut cut;
 	struct unwind_frame room[256];
 };
 
