@@ -22,6 +22,8 @@ static const struct {
 	  "restored by undoing the skid of a precise event" },
 	{ CALLCHAIN_ORIGIN_LBR, "from branch records",
 	  "from branch records, as are the frames up to the next such mark" },
+	{ CALLCHAIN_ORIGIN_CODE, "callee's code read",
+	  "found by reading the instructions of its callee, which has no usable unwind table" },
 };
 
 void callchain_marks__add_current(struct callchain_marks *marks,

@@ -21,7 +21,7 @@ struct rb_root;
  * another origin. A set of marks is a mask, with a bit for each such origin.
  */
 
-#define CALLCHAIN_NR_MARKS	4
+#define CALLCHAIN_NR_MARKS	5
 
 /* Room for the longest mark. */
 #define CALLCHAIN_MARK_SIZE	64
@@ -61,6 +61,8 @@ static inline int callchain_origin__mark(enum callchain_origin origin)
 		return 2;
 	case CALLCHAIN_ORIGIN_LBR:
 		return 3;
+	case CALLCHAIN_ORIGIN_CODE:
+		return 4;
 	case CALLCHAIN_ORIGIN_IP:
 	case CALLCHAIN_ORIGIN_CFI:
 	case CALLCHAIN_ORIGIN_FP:

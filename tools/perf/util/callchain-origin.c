@@ -20,6 +20,7 @@ const char *callchain_origin__name(enum callchain_origin origin)
 		[CALLCHAIN_ORIGIN_PRECISE]	= "precise",
 		[CALLCHAIN_ORIGIN_REPAIRED]	= "repaired",
 		[CALLCHAIN_ORIGIN_LBR]		= "lbr",
+		[CALLCHAIN_ORIGIN_CODE]		= "code",
 	};
 
 	return names[origin];

@@ -16,6 +16,7 @@
  * @CALLCHAIN_ORIGIN_PRECISE: A PEBS or IBS IP, whose callers were captured later.
  * @CALLCHAIN_ORIGIN_REPAIRED: Skid repair.
  * @CALLCHAIN_ORIGIN_LBR: A branch record.
+ * @CALLCHAIN_ORIGIN_CODE: The instructions of a callee that has no usable unwind table.
  * @CALLCHAIN_ORIGIN_MAX: The number of origins.
  *
  * Files hold these values: append only.
@@ -28,6 +29,7 @@ enum callchain_origin {
 	CALLCHAIN_ORIGIN_PRECISE,
 	CALLCHAIN_ORIGIN_REPAIRED,
 	CALLCHAIN_ORIGIN_LBR,
+	CALLCHAIN_ORIGIN_CODE,
 	CALLCHAIN_ORIGIN_MAX,
 };
 

@@ -59,6 +59,11 @@ same "the legend of the marks that are shown" "$(legend -g flat,10)" "joined rep
 report --no-children -s sym -g callee | grep -qF "leaf5 [precise] walk" ||
 	fail "the mark of a leaf that is not repeated under its row"
 
+make_stacks <<< "5 root main walk@code leaf"
+same "a frame from its callee's code" \
+	"$(report --no-children -s comm -g flat,caller | sed 's/.* made //') $(legend)" \
+	"100.00% main walk [code] leaf code"
+
 make_stacks <<< "5 root main walk@fp leaf"
 run_perf report -i perf.data --stdio | grep -i 'marks\|\[fp\|\[cfi\|\[ip' && fail "ordinary frames"
 

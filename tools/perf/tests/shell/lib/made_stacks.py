@@ -11,7 +11,7 @@ import struct
 import sys
 from pathlib import Path
 
-ORIGINS = "ip cfi joined fp precise repaired lbr".split()
+ORIGINS = "ip cfi joined fp precise repaired lbr code".split()
 STOPS = "root dump-end no-unwind-info no-binary max-stack bad-frame other-stack".split()
 MMAP, COMM, SAMPLE, MISC_USER = 1, 3, 9, 2
 CONTEXT_USER = 2**64 - 512
