@@ -22,6 +22,9 @@ struct Dwarf_Frame_s;
  *	side, and the frame pointer points at them.
  * @planted: The next address starts a function and follows no call. As a
  *	return address it can only have been put there by makecontext() or the like.
+ * @switches: The function may have moved to another stack, so that only the
+ *	frame pointer leads on. Without @frame_record, that is still its caller's.
+ * @interrupts: The runtime made up the call: the caller was stopped at any address.
  * @saved: The registers that are at the CFA plus an offset.
  */
 struct cfi_rule {
@@ -32,7 +35,7 @@ struct cfi_rule {
 	u32 func_size;
 	s32 cfa_offset;
 	u8 cfa_reg, nr_saved;
-	bool root:1, signal:1, frame_record:1, planted:1;
+	bool root:1, signal:1, frame_record:1, planted:1, switches:1, interrupts:1;
 	struct cfi_slot {
 		s32 reg:8, offset:24;
 	} saved[];

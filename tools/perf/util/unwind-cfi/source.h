@@ -39,12 +39,15 @@ struct rule_query {
  *	set either @found->rule, whose function is an address like the query's
  *	@addr, or @found->stop.
  * @origin: The origin of the frames that its rules find.
+ * @exact: Its rules come from a toolchain that cannot get them wrong, so what
+ *	they find is not checked against the code.
  * @state_size: The size of what it keeps for each dso; see dso__source_state().
  * @exit: If set, releases the contents of that state.
  */
 struct rule_source {
 	bool (*lookup)(const struct rule_query *query, struct cfi_lookup *found);
 	enum callchain_origin origin;
+	bool exact;
 	size_t state_size;
 	void (*exit)(void *state);
 };
