@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <gelf.h>
-#include <limits.h>
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,15 +13,14 @@
 #include <sys/stat.h>
 #include <linux/err.h>
 #include <linux/kernel.h>
+#include <linux/string.h>
 #include <linux/zalloc.h>
 
+#include "binaries/search.h"
 #include "build-id.h"
 #include "dso.h"
 #include "map.h"
 #include "maps.h"
-#include "namespaces.h"
-#include "path.h"
-#include "symbol.h"
 #include "vdso.h"
 
 u64 dso_image__copy_up_to;
@@ -51,7 +49,7 @@ static struct dso_image *dso_image__new(Elf *elf)
 		    phdr.p_offset > image->size)
 			continue;
 		if (!image->nr_segments)
-			image->start = phdr.p_vaddr & -(phdr.p_align ?: 1);
+			image->start = round_down(phdr.p_vaddr, phdr.p_align ?: 1);
 		image->end = phdr.p_vaddr + phdr.p_memsz;
 		image->segments[image->nr_segments++] = (struct image_segment){
 			.offset = phdr.p_offset,
@@ -73,33 +71,21 @@ void dso_image__delete(struct dso_image *image)
 	free(image);
 }
 
-static bool dso__has_same_build_id(struct dso *dso, const char *path)
+static struct dso_image *dso_image__open(const char *path)
 {
-	struct build_id bid = { .size = 0, };
-
-	return !dso__has_build_id(dso) ||
-	       (filename__read_build_id(path, &bid) > 0 && dso__build_id_equal(dso, &bid));
-}
-
-static struct dso_image *dso__open_image_at(struct dso *dso, const char *path)
-{
-	struct dso_image *image;
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	struct dso_image *image = NULL;
 	struct stat st;
 	bool copy;
 	Elf *elf;
-	int fd;
 
-	/* Opening a device that the process had mapped may block. */
-	if (!is_regular_file(path) || !dso__has_same_build_id(dso, path))
-		return NULL;
-
-	fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return NULL;
 
 	copy = !fstat(fd, &st) && (u64)st.st_size <= dso_image__copy_up_to;
 	elf = elf_begin(fd, copy ? ELF_C_READ : ELF_C_READ_MMAP, NULL);
-	image = elf_cntl(elf, ELF_C_FDREAD) ? NULL : dso_image__new(elf);
+	if (!elf_cntl(elf, ELF_C_FDREAD))
+		image = dso_image__new(elf);
 	close(fd);
 
 	if (image)
@@ -109,26 +95,31 @@ static struct dso_image *dso__open_image_at(struct dso *dso, const char *path)
 	return image;
 }
 
-static struct dso_image *dso__open_image(struct dso *dso, enum dso_binary_type type)
+struct image_search {
+	/* The section that the file must have, or NULL. */
+	const char *section;
+	struct dso_image *found;
+};
+
+static bool try_image(const char *path, void *arg)
 {
-	bool cached = type == DSO_BINARY_TYPE__BUILD_ID_CACHE ||
-		      type == DSO_BINARY_TYPE__BUILD_ID_CACHE_DEBUGINFO;
-	struct dso_image *image = NULL;
-	char path[PATH_MAX];
-	struct nscookie nsc;
+	struct dso_image *image = dso_image__open(path);
+	struct image_search *search = arg;
 
-	nsinfo__mountns_enter(cached ? NULL : dso__nsinfo(dso), &nsc);
-	if (!dso__read_binary_type_filename(dso, type, "", path, sizeof(path))) {
-		image = dso__open_image_at(dso, path);
-		if (!image && !cached && dso__nsinfo(dso)) {
-			char *in_chroot = dso__filename_with_chroot(dso, path);
+	if (image && (!search->section || dso_image__section(image, search->section)))
+		search->found = image;
+	else
+		dso_image__delete(image);
+	return search->found;
+}
 
-			image = in_chroot ? dso__open_image_at(dso, in_chroot) : NULL;
-			free(in_chroot);
-		}
-	}
-	nsinfo__mountns_exit(&nsc);
-	return image;
+static struct dso_image *dso__find_image(struct dso *dso, enum dso_files which, const char *section)
+{
+	struct image_search search = { .section = section };
+
+	elf_version(EV_CURRENT);
+	dso__search_files(dso, which, try_image, &search);
+	return search.found;
 }
 
 /* A recording's vdso has no path, and the build ID cache may lack it. */
@@ -160,10 +151,7 @@ const struct dso_image *dso__image(struct dso *dso)
 	struct dso_image *image = RC_CHK_ACCESS(dso)->image;
 
 	if (!image) {
-		elf_version(EV_CURRENT);
-		/* The file in place comes first, since its pages are likely in memory. */
-		image = dso__open_image(dso, DSO_BINARY_TYPE__SYSTEM_PATH_DSO) ?:
-			dso__open_image(dso, DSO_BINARY_TYPE__BUILD_ID_CACHE);
+		image = dso__find_image(dso, DSO_FILES__BINARY, /*section=*/NULL);
 		if (!image && dso__is_vdso(dso))
 			image = dso__open_running_vdso(dso);
 		RC_CHK_ACCESS(dso)->image = image ?: ERR_PTR(-ENOENT);
@@ -180,26 +168,7 @@ void dso__free_image(struct dso *dso)
 
 struct dso_image *dso__debug_image(struct dso *dso, const char *section)
 {
-	static const enum dso_binary_type types[] = {
-		DSO_BINARY_TYPE__DEBUGLINK,
-		DSO_BINARY_TYPE__BUILD_ID_CACHE_DEBUGINFO,
-		DSO_BINARY_TYPE__BUILDID_DEBUGINFO,
-		DSO_BINARY_TYPE__FEDORA_DEBUGINFO,
-		DSO_BINARY_TYPE__UBUNTU_DEBUGINFO,
-		DSO_BINARY_TYPE__MIXEDUP_UBUNTU_DEBUGINFO,
-		DSO_BINARY_TYPE__OPENEMBEDDED_DEBUGINFO,
-		/* The binary may have been stripped since it was cached. */
-		DSO_BINARY_TYPE__BUILD_ID_CACHE,
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
-		struct dso_image *image = dso__open_image(dso, types[i]);
-
-		if (image && dso_image__section(image, section))
-			return image;
-		dso_image__delete(image);
-	}
-	return NULL;
+	return dso__find_image(dso, DSO_FILES__ALL, section);
 }
 
 Elf_Scn *dso_image__section(const struct dso_image *image, const char *name)
@@ -214,10 +183,12 @@ Elf_Scn *dso_image__section(const struct dso_image *image, const char *name)
 	while ((scn = elf_nextscn(image->elf, scn)) && gelf_getshdr(scn, &shdr)) {
 		const char *found = elf_strptr(image->elf, names, shdr.sh_name);
 
-		if (!found || found[0] != '.' || shdr.sh_type == SHT_NOBITS)
+		if (!found || shdr.sh_type == SHT_NOBITS)
 			continue;
-		/* Older linkers rename what they compress to .zdebug_*. */
-		if (!strcmp(found + 1 + (found[1] == 'z'), name + 1))
+		if (!strcmp(found, name))
+			return scn;
+		/* Older linkers rename .debug_* to .zdebug_* when they compress it. */
+		if (strstarts(found, ".z") && !strcmp(found + strlen(".z"), name + strlen(".")))
 			return scn;
 	}
 	return NULL;

@@ -61,7 +61,7 @@ const struct dso_image *dso__image(struct dso *dso);
 void dso__free_image(struct dso *dso);
 
 /**
- * dso__debug_image - Find a separate debug file that has a section.
+ * dso__debug_image - Find the binary or debug file that has a section.
  * @dso: The dso.
  * @section: The section's name.
  *

@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
-#include <internal/lib.h>
 #include <linux/bitmap.h>
 #include <linux/sizes.h>
 #include <linux/string.h>
@@ -13,7 +12,6 @@
 #include "data.h"
 #include "debug.h"
 #include "header.h"
-#include "memswap.h"
 #include "session.h"
 
 /*
@@ -21,6 +19,9 @@
  * feature. This much is only address space until it is used.
  */
 #define ASSUMED_RING_SIZE	(sizeof(long) > 4 ? SZ_1G : SZ_16M)
+
+/* More than this after the last record of a pipe is no stray text, but lost records. */
+#define STRAY_MAX_BYTES		SZ_64K
 
 /* simpleperf numbers its own records from 32768. */
 #define MAX_PLAUSIBLE_TYPE	0xffff
@@ -50,24 +51,24 @@ static int first_lost_feature(struct perf_session *session, u64 *end)
 {
 	struct perf_header *header = &session->header;
 	u64 file_size = session->data->file.size;
-	u64 entry = header->feat_offset;
-	int feat;
+	int nr = bitmap_weight(header->adds_features, HEADER_FEAT_BITS), feat;
+	struct perf_file_section sections[HEADER_FEAT_BITS], *section = sections;
+
+	if (!nr)
+		return HEADER_FEAT_BITS;
+
+	/* The features follow their table, so none is there unless all of that is. */
+	if (perf_header__read_sections(header, perf_data__fd(session->data), sections, nr))
+		return find_first_bit(header->adds_features, HEADER_FEAT_BITS);
 
 	for_each_set_bit(feat, header->adds_features, HEADER_FEAT_BITS) {
-		struct perf_file_section section;
-
-		if (preadn(perf_data__fd(session->data), &section, sizeof(section), entry) <= 0)
-			return feat;
-		if (header->needs_swap)
-			mem_bswap_64(&section, sizeof(section));
-		if (section.offset > file_size || section.size > file_size - section.offset)
+		if (section->offset > file_size || section->size > file_size - section->offset)
 			return feat;
 		/* The table is written last, and is a hole until then. */
-		if (!section.offset && !section.size)
+		if (!section->offset && !section->size)
 			return feat;
-		entry += sizeof(section);
-		*end = max(*end, entry);
-		*end = max(*end, section.offset + section.size);
+		*end = max(*end, section->offset + section->size);
+		section++;
 	}
 	return HEADER_FEAT_BITS;
 }
@@ -147,13 +148,14 @@ void salvage__warn_tail(const char *path, u64 offset)
 int salvage__check_pipe_tail(struct perf_data *data)
 {
 	char buf[SZ_1K];
-	u64 skipped = 0;
+	u64 stray = 0;
 
-	/* A crash can leave any number of zeroes. */
-	while (skipped <= SZ_64K && perf_data__read(data, buf, sizeof(buf)) > 0)
-		skipped += memchr_inv(buf, 0, sizeof(buf)) ? sizeof(buf) : 0;
-
-	if (skipped <= SZ_64K)
+	while (stray <= STRAY_MAX_BYTES && perf_data__read(data, buf, sizeof(buf)) > 0) {
+		/* A crash can leave any number of zeroes. */
+		if (memchr_inv(buf, 0, sizeof(buf)))
+			stray += sizeof(buf);
+	}
+	if (stray <= STRAY_MAX_BYTES)
 		return 0;
 
 	pr_err("More than 64 KB follow, so the recording is damaged rather than cut short.\n");

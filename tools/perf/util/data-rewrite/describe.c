@@ -17,51 +17,68 @@
 #include "session.h"
 #include "strbuf.h"
 
-static int copy_attr(const struct data_describer *desc, struct evsel *evsel)
+static struct perf_event_attr edited_attr(const struct data_describer *desc, struct evsel *evsel)
 {
 	struct perf_event_attr attr = evsel->core.attr;
 
 	desc->edit_attr(&attr);
-	return data_writer__attr(desc->writer, &attr, evsel->core.id, evsel->core.ids);
+	return attr;
+}
+
+static int add_event_desc(struct strbuf *buf, struct evsel *evsel,
+			  const struct perf_event_attr *attr)
+{
+	static const char padding[NAME_ALIGN];
+	const char *name = evsel__name(evsel);
+	size_t len = strlen(name);
+	u32 nr_ids = evsel->core.ids, name_size = PERF_ALIGN(len + 1, NAME_ALIGN);
+
+	if (strbuf_add(buf, attr, attr->size) ||
+	    strbuf_add(buf, &nr_ids, sizeof(nr_ids)) ||
+	    strbuf_add(buf, &name_size, sizeof(name_size)) ||
+	    strbuf_add(buf, name, len) ||
+	    strbuf_add(buf, padding, name_size - len))
+		return -ENOMEM;
+
+	return nr_ids ? strbuf_add(buf, evsel->core.id, nr_ids * sizeof(u64)) : 0;
 }
 
 /* This feature repeats the attributes, and some readers believe it over the header. */
 static int write_event_desc(const struct data_describer *desc)
 {
 	struct evlist *evlist = desc->session->evlist;
-	u32 head[2] = { evlist__nr_entries(evlist), 0 };
+	struct {
+		u32 nr_events, attr_size;
+	} head = { .nr_events = evlist__nr_entries(evlist) };
 	struct strbuf buf = STRBUF_INIT;
 	struct perf_event_attr attr;
 	struct evsel *evsel;
 	int err;
 
 	evlist__for_each_entry(evlist, evsel) {
-		attr = evsel->core.attr;
-		desc->edit_attr(&attr);
-		head[1] = max(head[1], perf_event_attr__used_size(&attr));
+		attr = edited_attr(desc, evsel);
+		head.attr_size = max(head.attr_size, perf_event_attr__used_size(&attr));
 	}
-	err = strbuf_add(&buf, head, sizeof(head));
+	err = strbuf_add(&buf, &head, sizeof(head));
 
 	evlist__for_each_entry(evlist, evsel) {
-		static const char padding[NAME_ALIGN];
-		const char *name = evsel__name(evsel);
-		size_t len = strlen(name);
-		u32 counts[2] = { evsel->core.ids, PERF_ALIGN(len + 1, NAME_ALIGN) };
-
-		attr = evsel->core.attr;
-		desc->edit_attr(&attr);
-		attr.size = head[1];
-		err = err ?: strbuf_add(&buf, &attr, attr.size) ?:
-		      strbuf_add(&buf, counts, sizeof(counts)) ?:
-		      strbuf_add(&buf, name, len) ?:
-		      strbuf_add(&buf, padding, counts[1] - len);
-		if (!err && evsel->core.ids)
-			err = strbuf_add(&buf, evsel->core.id, evsel->core.ids * sizeof(u64));
+		attr = edited_attr(desc, evsel);
+		attr.size = head.attr_size;
+		if (!err)
+			err = add_event_desc(&buf, evsel, &attr);
 	}
 
-	err = err ?: data_writer__feature(desc->writer, HEADER_EVENT_DESC, buf.buf, buf.len);
+	if (!err)
+		err = data_writer__feature(desc->writer, HEADER_EVENT_DESC, buf.buf, buf.len);
 	strbuf_release(&buf);
 	return err;
+}
+
+static int copy_attr(const struct data_describer *desc, struct evsel *evsel)
+{
+	struct perf_event_attr attr = edited_attr(desc, evsel);
+
+	return data_writer__attr(desc->writer, &attr, evsel->core.id, evsel->core.ids);
 }
 
 static int copy_feature(const struct data_describer *desc, int feat, const void *data, size_t size)
@@ -128,6 +145,17 @@ static int copy_tracing_data(const struct data_describer *desc, size_t size)
 	return err ?: (int)size;
 }
 
+/*
+ * A pipe's features end with an empty one, numbered one past the last that its
+ * writer knew. From an older perf, that is the number of a feature that we know.
+ */
+static bool is_end_mark(u64 feat, size_t size)
+{
+	bool is_always_empty = feat == HEADER_BRANCH_STACK || feat == HEADER_STAT;
+
+	return !size && !is_always_empty;
+}
+
 int data_describer__record(const struct data_describer *desc, union perf_event *event)
 {
 	struct perf_session *session = desc->session;
@@ -141,11 +169,9 @@ int data_describer__record(const struct data_describer *desc, union perf_event *
 	case PERF_RECORD_HEADER_FEATURE:
 		if (perf_event__process_feature(tool, session, event))
 			return -EINVAL;
-		/* The mark that ends the features has the number of one that its writer lacked. */
 		size -= sizeof(event->feat);
 		if (event->feat.feat_id >= HEADER_LAST_FEATURE ||
-		    (!size && event->feat.feat_id != HEADER_BRANCH_STACK &&
-		     event->feat.feat_id != HEADER_STAT))
+		    is_end_mark(event->feat.feat_id, size))
 			return 0;
 		return copy_feature(desc, event->feat.feat_id, event->feat.data, size);
 	case PERF_RECORD_HEADER_BUILD_ID:

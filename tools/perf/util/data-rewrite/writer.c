@@ -9,8 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 #include <sys/stat.h>
-#include <linux/bitmap.h>
 #include <linux/kernel.h>
+#include <linux/sizes.h>
 #include <linux/string.h>
 #include <linux/zalloc.h>
 
@@ -19,8 +19,9 @@
 #include "header.h"
 #include "strbuf.h"
 
-#define PERF_MAGIC_V2	0x32454c4946524550ULL
-#define BUFFER_SIZE	(256 * 1024)
+#define BUFFER_BYTES	SZ_256K
+/* The most that fits in a HEADER_FEATURE record, with room to spare for its header. */
+#define FEATURE_RECORD_MAX_BYTES	(PERF_SAMPLE_MAX_SIZE - 32)
 
 struct written_attr {
 	struct perf_event_attr attr;
@@ -33,15 +34,17 @@ struct data_writer {
 	char *path, *temp_path;
 	bool is_pipe, features_open;
 	int err;
-	u64 size, data_offset;
+	u64 size;
+	/* Of this, only the offsets and the set of features are used. */
+	struct perf_header header;
 
 	/* A file's attributes and features wait here until its end. */
 	struct written_attr *attrs;
 	unsigned int nr_attrs;
-	DECLARE_BITMAP(has_feature, HEADER_FEAT_BITS);
 	struct strbuf features[HEADER_FEAT_BITS];
+	struct feat_copier copier;
 
-	char buffer[BUFFER_SIZE];
+	char buffer[BUFFER_BYTES];
 };
 
 static int fail(struct data_writer *writer)
@@ -67,7 +70,7 @@ static int put_padded(struct data_writer *writer, const void *data, size_t size)
 	static const u64 zero;
 
 	put(writer, data, size);
-	return put(writer, &zero, -size % sizeof(u64));
+	return put(writer, &zero, PERF_ALIGN(size, sizeof(u64)) - size);
 }
 
 static int put_header(struct data_writer *writer, u32 type, u16 misc, size_t payload)
@@ -106,7 +109,6 @@ static FILE *data_writer__open(struct data_writer *writer, const char *path)
 
 struct data_writer *data_writer__new(const char *path)
 {
-	struct perf_pipe_file_header header = { PERF_MAGIC_V2, sizeof(header) };
 	struct data_writer *writer = zalloc(sizeof(*writer));
 
 	if (!writer)
@@ -122,8 +124,11 @@ struct data_writer *data_writer__new(const char *path)
 	}
 
 	setvbuf(writer->file, writer->buffer, _IOFBF, sizeof(writer->buffer));
-	if (writer->is_pipe)
-		put(writer, &header, sizeof(header));
+	if (writer->is_pipe) {
+		if (perf_header__write_pipe(fileno(writer->file)))
+			fail(writer);
+		writer->size = sizeof(struct perf_pipe_file_header);
+	}
 	return writer;
 }
 
@@ -179,7 +184,7 @@ int data_writer__attr(struct data_writer *writer, const struct perf_event_attr *
 		      const u64 *ids, u32 nr_ids)
 {
 	size_t ids_size = nr_ids * sizeof(*ids);
-	struct written_attr *attrs;
+	struct written_attr *attrs, *added;
 
 	if (writer->is_pipe) {
 		u32 size = perf_event_attr__used_size(attr);
@@ -194,9 +199,14 @@ int data_writer__attr(struct data_writer *writer, const struct perf_event_attr *
 		return fail(writer);
 
 	writer->attrs = attrs;
-	attrs += writer->nr_attrs++;
-	*attrs = (struct written_attr){ *attr, nr_ids ? memdup(ids, ids_size) : NULL, nr_ids };
-	return attrs->ids || !nr_ids ? writer->err : fail(writer);
+	added = &attrs[writer->nr_attrs++];
+	*added = (struct written_attr){ .attr = *attr, .nr_ids = nr_ids };
+	if (nr_ids) {
+		added->ids = memdup(ids, ids_size);
+		if (!added->ids)
+			return fail(writer);
+	}
+	return writer->err;
 }
 
 /* In a pipe, each entry of the build ID table is a record. */
@@ -231,7 +241,7 @@ static int put_feature_record(struct data_writer *writer, u64 feat, const void *
 
 		put_header(writer, PERF_RECORD_HEADER_TRACING_DATA, 0, sizeof(record));
 		put(writer, record, sizeof(record));
-	} else if (padded > PERF_SAMPLE_MAX_SIZE - 32) {
+	} else if (padded > FEATURE_RECORD_MAX_BYTES) {
 		pr_warning("%s is too large for a pipe, and is left out.\n",
 			   header_feat__name(feat));
 		size = 0;
@@ -250,10 +260,12 @@ int data_writer__feature(struct data_writer *writer, int feat, const void *data,
 	if (writer->is_pipe)
 		return put_feature_record(writer, feat, data, size);
 
-	__set_bit(feat, writer->has_feature);
+	perf_header__set_feat(&writer->header, feat);
 	if (feat != HEADER_BUILD_ID)
 		strbuf_release(section);
-	return size && strbuf_add(section, data, size) ? fail(writer) : writer->err;
+	if (size && strbuf_add(section, data, size))
+		return fail(writer);
+	return writer->err;
 }
 
 /* The size of all attributes, which in a file have one length, with their IDs. */
@@ -272,39 +284,52 @@ static u64 attrs_size(const struct data_writer *writer, u32 *each)
 static int seek(struct data_writer *writer, u64 offset)
 {
 	writer->size = offset;
-	return writer->err || fseeko(writer->file, offset, SEEK_SET) ? fail(writer) : 0;
+	if (writer->err || fseeko(writer->file, offset, SEEK_SET))
+		return fail(writer);
+	return 0;
+}
+
+/* Readers of a pipe set their events up at the mark that ends the features. */
+static void end_feature_records(struct data_writer *writer)
+{
+	if (writer->features_open)
+		put_feature_record(writer, HEADER_LAST_FEATURE, NULL, 0);
 }
 
 int data_writer__write(struct data_writer *writer, const void *data, size_t size)
 {
 	u32 each;
 
-	/* Readers of a pipe set their events up at the mark that ends the features. */
-	if (writer->features_open)
-		put_feature_record(writer, HEADER_LAST_FEATURE, NULL, 0);
-
-	if (!writer->is_pipe && !writer->data_offset) {
-		writer->data_offset = sizeof(struct perf_file_header) + attrs_size(writer, &each);
-		seek(writer, writer->data_offset);
+	end_feature_records(writer);
+	if (!writer->is_pipe && !writer->header.data_offset) {
+		seek(writer, sizeof(struct perf_file_header) + attrs_size(writer, &each));
+		writer->header.data_offset = writer->size;
 	}
 	return put(writer, data, size);
 }
 
+static int copy_feature(struct feat_copier *copier, int feat, struct feat_writer *out)
+{
+	struct data_writer *writer = container_of(copier, struct data_writer, copier);
+	struct strbuf *section = &writer->features[feat];
+
+	/* header.c would only leave the feature out. */
+	if (section->len && out->write(out, section->buf, section->len))
+		return fail(writer);
+	return 1;
+}
+
 static void put_feature_sections(struct data_writer *writer)
 {
-	struct perf_file_section section = {
-		.offset = writer->size + bitmap_weight(writer->has_feature, HEADER_FEAT_BITS) *
-					 sizeof(section),
-	};
-	int feat;
+	int fd = fileno(writer->file);
 
-	for_each_set_bit(feat, writer->has_feature, HEADER_FEAT_BITS) {
-		section.size = writer->features[feat].len;
-		put(writer, &section, sizeof(section));
-		section.offset += section.size;
-	}
-	for_each_set_bit(feat, writer->has_feature, HEADER_FEAT_BITS)
-		put(writer, writer->features[feat].buf, writer->features[feat].len);
+	writer->header.feat_offset = writer->size;
+	writer->copier.copy = copy_feature;
+	if (writer->err || fflush(writer->file) ||
+	    perf_header__adds_write(&writer->header, /*evlist=*/NULL, fd, &writer->copier))
+		fail(writer);
+	else
+		seek(writer, lseek(fd, 0, SEEK_END));
 }
 
 static void put_attr_sections(struct data_writer *writer, u32 each, struct perf_file_section *attrs)
@@ -326,25 +351,22 @@ static void put_attr_sections(struct data_writer *writer, u32 each, struct perf_
 
 static void put_file_header(struct data_writer *writer)
 {
-	struct perf_file_header header = {
-		.magic = PERF_MAGIC_V2,
-		.size = sizeof(header),
-		.data = { writer->data_offset, writer->size - writer->data_offset },
-	};
+	struct perf_file_section attrs;
+	struct perf_file_header header;
 	u64 end;
 	u32 each;
 
+	writer->header.data_size = writer->size - writer->header.data_offset;
 	put_feature_sections(writer);
 	end = writer->size;
 
 	/* Attributes that came after the first record may not fit before it. */
-	if (sizeof(header) + attrs_size(writer, &each) <= writer->data_offset)
+	if (sizeof(header) + attrs_size(writer, &each) <= writer->header.data_offset)
 		seek(writer, sizeof(header));
-	put_attr_sections(writer, each, &header.attrs);
+	put_attr_sections(writer, each, &attrs);
 	end = max(end, writer->size);
 
-	header.attr_size = each + sizeof(struct perf_file_section);
-	memcpy(header.adds_features, writer->has_feature, sizeof(header.adds_features));
+	perf_file_header__init(&header, &writer->header, attrs, each);
 	seek(writer, 0);
 	put(writer, &header, sizeof(header));
 	writer->size = end;
@@ -369,9 +391,12 @@ int data_writer__finish(struct data_writer *writer, bool keep_old)
 	FILE *file = writer->file;
 
 	/* A file without records would be taken for one that was never finished. */
-	data_writer__write(writer, &round,
-			   !writer->is_pipe && !writer->data_offset ? round.size : 0);
-	if (!writer->is_pipe)
+	if (!writer->is_pipe && !writer->header.data_offset)
+		data_writer__write(writer, &round, sizeof(round));
+
+	if (writer->is_pipe)
+		end_feature_records(writer);
+	else
 		put_file_header(writer);
 
 	writer->file = NULL;

@@ -3,7 +3,6 @@
 #define __PERF_DATA_REWRITE_WRITER_H
 
 #include <stdbool.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <linux/types.h>
 
@@ -16,8 +15,9 @@ union perf_event;
  *
  * header.c writes the features of the machine that it runs on, with attributes
  * of the size that it was built with. This writer takes features as bytes, and
- * keeps attributes as short as their contents allow, for older readers. It hides
- * whether the output has the format of a file or of a pipe.
+ * keeps attributes as short as their contents allow, for older readers. It has
+ * header.c lay out the rest, and hides whether the output has the format of a
+ * file or of a pipe.
  *
  * Functions return 0 or a negative errno. The first failure is printed, and
  * every later call returns it too.

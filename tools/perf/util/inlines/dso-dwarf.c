@@ -13,28 +13,12 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 
+#include "binaries/search.h"
 #include "build-id.h"
 #include "debug.h"
 #include "dso.h"
-#include "namespaces.h"
 #include "path.h"
 #include "symbol.h"
-
-/*
- * The binary comes before its copy in the build-id cache, because libdw looks
- * for .dwo files beside the file that it was given.
- */
-static const enum dso_binary_type places[] = {
-	DSO_BINARY_TYPE__SYSTEM_PATH_DSO,
-	DSO_BINARY_TYPE__DEBUGLINK,
-	DSO_BINARY_TYPE__BUILDID_DEBUGINFO,
-	DSO_BINARY_TYPE__FEDORA_DEBUGINFO,
-	DSO_BINARY_TYPE__UBUNTU_DEBUGINFO,
-	DSO_BINARY_TYPE__MIXEDUP_UBUNTU_DEBUGINFO,
-	DSO_BINARY_TYPE__OPENEMBEDDED_DEBUGINFO,
-	DSO_BINARY_TYPE__BUILD_ID_CACHE_DEBUGINFO,
-	DSO_BINARY_TYPE__BUILD_ID_CACHE,
-};
 
 /* Use the file at @fd as the dwz file, if it has the build id @id. Closes @fd. */
 static bool try_alt(struct dso_dwarf *dd, int fd, const void *id, ssize_t id_size)
@@ -112,24 +96,6 @@ static const Dwfl_Callbacks callbacks = {
 	.section_address = dwfl_offline_section_address,
 	.find_elf = dwfl_build_id_find_elf,
 };
-
-static bool is_build_of(Dwfl_Module *mod, struct dso *dso)
-{
-	const unsigned char *id;
-	struct build_id bid;
-	GElf_Addr vaddr;
-	int size;
-
-	if (!dso__has_build_id(dso) || symbol_conf.ignore_vmlinux_buildid)
-		return true;
-
-	size = dwfl_module_build_id(mod, &id, &vaddr);
-	if (size <= 0)
-		return false;
-
-	build_id__init(&bid, id, min(size, BUILD_ID_SIZE));
-	return dso__build_id_equal(dso, &bid);
-}
 
 /* What follows ".debug_" or ".zdebug_" in the name of @scn, or "". */
 static const char *debug_section(Elf *elf, Elf_Scn *scn, GElf_Shdr *shdr)
@@ -218,7 +184,7 @@ static int try_file(struct dso_dwarf *dd, struct dso *dso, const char *path, con
 	dwfl_report_end(dd->dwfl, NULL, NULL);
 
 	elf = dwfl_module_getelf(mod, &elf_bias);
-	if (!elf || !gelf_getehdr(elf, &ehdr) || !is_build_of(mod, dso))
+	if (!elf || !gelf_getehdr(elf, &ehdr))
 		goto out;
 
 	err = has_debug_info(elf) ? -EOPNOTSUPP : -ENODATA;
@@ -245,47 +211,51 @@ out:
 	return err;
 }
 
-static int try_place(struct dso_dwarf *dd, struct dso *dso, enum dso_binary_type place)
-{
-	struct nscookie nsc;
-	char path[PATH_MAX];
-	int err = -ENOENT;
-	bool on_host = place == DSO_BINARY_TYPE__BUILD_ID_CACHE ||
-		       place == DSO_BINARY_TYPE__BUILD_ID_CACHE_DEBUGINFO;
+struct dwarf_search {
+	struct dso_dwarf *dd;
+	struct dso *dso;
+	int err;
+	/* Where the binary was recorded from, and whether it is still there. */
+	char origin[PATH_MAX];
+	bool binary_in_place;
+};
 
-	nsinfo__mountns_enter(on_host ? NULL : dso__nsinfo(dso), &nsc);
-	if (!dso__read_binary_type_filename(dso, place, "", path, sizeof(path)))
-		err = try_file(dd, dso, path, NULL);
-	nsinfo__mountns_exit(&nsc);
-	return err;
+static bool try_candidate(const char *path, void *arg)
+{
+	struct dwarf_search *search = arg;
+
+	search->err = try_file(search->dd, search->dso, path, /*origin=*/NULL);
+	if (search->err == -ENODATA && !strcmp(path, search->origin))
+		search->binary_in_place = true;
+	return search->err != -ENOENT && search->err != -ENODATA;
 }
 
 int dso_dwarf__init(struct dso_dwarf *dd, struct dso *dso)
 {
-	const char *servers = getenv("DEBUGINFOD_URLS");
-	bool binary_in_place = false;
-	char origin[PATH_MAX];
+	const char *servers = getenv("DEBUGINFOD_URLS"), *path;
+	struct dwarf_search search = { .dd = dd, .dso = dso };
 	int err;
-
-	memset(dd, 0, sizeof(*dd));
-	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
-		err = try_place(dd, dso, places[i]);
-		if (err != -ENOENT && err != -ENODATA)
-			return err;
-		if (places[i] == DSO_BINARY_TYPE__SYSTEM_PATH_DSO)
-			binary_in_place = err == -ENODATA;
-	}
-
-	/* libdwfl would look in the same places, and then load libcurl for nothing. */
-	if (binary_in_place && !symbol_conf.symfs[0] && !(servers && *servers))
-		return -ENOENT;
 
 	/* A vmlinux that the user named is not under --symfs. */
 	if (dso__kernel(dso))
-		scnprintf(origin, sizeof(origin), "%s", dso__long_name(dso));
+		strlcpy(search.origin, dso__long_name(dso), sizeof(search.origin));
 	else
-		symbol__join_symfs(origin, dso__long_name(dso));
-	err = try_file(dd, dso, dso__symsrc_filename(dso) ?: origin, origin);
+		symbol__join_symfs(search.origin, dso__long_name(dso));
+
+	memset(dd, 0, sizeof(*dd));
+	if (dso__search_files(dso, DSO_FILES__ALL, try_candidate, &search))
+		return search.err;
+
+	/* libdwfl would look in the same places, and then load libcurl for nothing. */
+	if (search.binary_in_place && !symbol_conf.symfs[0] && !(servers && *servers))
+		return -ENOENT;
+
+	/* The symbols may be from a file that is in none of those places, such as a vmlinux. */
+	path = dso__symsrc_filename(dso) ?: search.origin;
+	if (!dso__owns_file(dso, path))
+		return -ENOENT;
+
+	err = try_file(dd, dso, path, search.origin);
 	return err == -ENODATA ? -ENOENT : err;
 }
 

@@ -5,35 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <linux/string.h>
 #include <linux/zalloc.h>
 
+#include "jit/jitdump-file.h"
 #include "jit/perf-map.h"
-#include "jitdump.h"
-
-/* A record holds a function's code. Anything larger is taken for damage. */
-#define MAX_RECORD_SIZE (64 << 20)
-
-static union jr_entry *read_record(FILE *file)
-{
-	struct jr_prefix prefix;
-	union jr_entry *record;
-	size_t rest;
-
-	if (fread(&prefix, sizeof(prefix), 1, file) != 1 ||
-	    prefix.total_size < sizeof(prefix) || prefix.total_size > MAX_RECORD_SIZE)
-		return NULL;
-
-	/* The slack makes the fields of a short record zero, and ends the name in any. */
-	record = zalloc(sizeof(*record) + prefix.total_size);
-	if (!record)
-		return NULL;
-
-	record->prefix = prefix;
-	rest = prefix.total_size - sizeof(prefix);
-	if (fread((char *)record + sizeof(prefix), 1, rest, file) != rest)
-		zfree(&record);
-	return record;
-}
 
 static int load_code(struct perf_map *map, const struct jr_code_load *load,
 		     const struct jr_code_unwinding_info *unwind)
@@ -67,33 +43,31 @@ static int move_code(struct perf_map *map, const struct jr_code_move *move)
 	return perf_map__add(map, &code);
 }
 
-int jitdump__read(struct perf_map *map, FILE *file, off_t *pos)
+int jitdump__read(struct perf_map *map, FILE *in, off_t *pos)
 {
-	union jr_entry *record, *unwind = NULL;
-	struct jitheader header;
-	int err = 0;
+	struct jr_code_unwinding_info *unwind = NULL;
+	struct jitdump_file file;
+	union jr_entry *record;
+	int err = jitdump_file__init(&file, in);
 
-	if (!*pos) {
-		rewind(file);
-		if (fread(&header, sizeof(header), 1, file) != 1)
-			return 0;
-		if (header.magic != JITHEADER_MAGIC || header.version > JITHEADER_VERSION ||
-		    header.total_size < sizeof(header))
-			return -EINVAL;
-		*pos = header.total_size;
-	}
-	if (fseeko(file, *pos, SEEK_SET))
+	if (err)
+		return err == -ENODATA ? 0 : err;
+	if (file.header.version > JITHEADER_VERSION)
+		return -EINVAL;
+	if (*pos && fseeko(in, *pos, SEEK_SET))
 		return 0;
 
-	while (!err && (record = read_record(file)) != NULL) {
+	while (!err && (record = jitdump_file__next(&file)) != NULL) {
 		switch (record->prefix.id) {
 		case JIT_CODE_UNWINDING_INFO:
 			/* It describes the function that is loaded next. */
-			free(unwind);
-			unwind = record;
-			continue;
+			zfree(&unwind);
+			/* We unwind only in our own byte order. */
+			if (!file.needs_swap)
+				unwind = memdup(record, record->prefix.total_size);
+			break;
 		case JIT_CODE_LOAD:
-			err = load_code(map, &record->load, unwind ? &unwind->unwinding : NULL);
+			err = load_code(map, &record->load, unwind);
 			zfree(&unwind);
 			break;
 		case JIT_CODE_MOVE:
@@ -102,10 +76,11 @@ int jitdump__read(struct perf_map *map, FILE *file, off_t *pos)
 		default:
 			break;
 		}
-		free(record);
+		/* A later call must read a table again if its function is yet to come. */
 		if (!unwind)
-			*pos = ftello(file);
+			*pos = ftello(in);
 	}
 	free(unwind);
+	jitdump_file__exit(&file);
 	return err;
 }
