@@ -18,6 +18,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <linux/err.h>
+#include <linux/sizes.h>
 
 #include "builtin.h"
 #include "util/build-id.h"
@@ -36,20 +37,43 @@
 #include "util/symbol.h"
 #include "util/tool.h"
 
-#define PIPE_SIZE	(1024 * 1024)
+#define PIPE_BYTES		SZ_1M
 /* The command may well overwrite a binary of its own, but hardly a larger one than this. */
-#define IMAGE_COPY_MAX	(32 * 1024 * 1024)
+#define IMAGE_COPY_MAX_BYTES	SZ_32M
 
-static struct {
-	pid_t recorder;
-	int fd, status;
+enum role {
+	/* perf record has not got as far as the fork. */
+	ROLE_NONE,
+	ROLE_RECORDER,
+	ROLE_STITCHER,
+};
+
+/**
+ * struct stitch_record - One run, of which each of the two processes has a copy.
+ * @hooks: What perf record calls.
+ * @role: Which process this is.
+ * @fd: This process's end of the pipe.
+ * @output: The path of the stitched file.
+ * @use_cache: The user has not asked to leave the build ID cache alone.
+ * @recorder_failed: In shared memory, since any exit status may be the command's.
+ * @relay: In the recorder, what writes to @fd.
+ * @status: In the stitcher, how the recorder ended.
+ * @stats: In the stitcher, what it has met.
+ */
+struct stitch_record {
+	struct record_hooks hooks;
+	enum role role;
+	int fd;
 	const char *output;
-	bool cache_build_ids, reaped;
-	/* Shared by both processes, since any exit status may be the command's. */
+	bool use_cache;
 	bool *recorder_failed;
 	struct stitch_relay *relay;
+	int status;
 	struct callchain_convert_stats stats;
-} run;
+};
+
+/* For the stitcher's signal handler. It is 0 once the recorder has been reaped. */
+static volatile sig_atomic_t recorder_pid;
 
 static bool is_file(const char *path)
 {
@@ -72,21 +96,74 @@ static void stop_recording(int sig)
 	raise(SIGTERM);
 }
 
-static int start(struct record_opts *opts, struct perf_data *data, bool cache_build_ids)
+/* Find out now, and not after the command has run. */
+static bool can_write(const char *path)
+{
+	struct data_writer *writer;
+
+	if (!is_file(path))
+		return true;
+
+	writer = data_writer__new(path);
+	if (!writer)
+		return false;
+	data_writer__delete(writer);
+	return true;
+}
+
+/* Sets the role and the descriptor of each process. */
+static int stitch_record__fork(struct stitch_record *run)
 {
 	int fds[2];
+	pid_t pid;
 
-	run.output = data->path ?: "perf.data";
-	run.cache_build_ids = cache_build_ids;
+	run->recorder_failed = mmap(NULL, sizeof(bool), PROT_READ | PROT_WRITE,
+				    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (run->recorder_failed == MAP_FAILED || pipe2(fds, O_CLOEXEC))
+		return -errno;
 
-	/* Find out now, and not after the command has run. */
-	if (is_file(run.output)) {
-		struct data_writer *writer = data_writer__new(run.output);
+	pid = fork();
+	if (pid < 0)
+		return -errno;
 
-		data_writer__delete(writer);
-		if (!writer)
-			return -EIO;
+	if (pid == 0) {
+		run->role = ROLE_RECORDER;
+		run->fd = fds[1];
+		close(fds[0]);
+	} else {
+		run->role = ROLE_STITCHER;
+		run->fd = fds[0];
+		close(fds[1]);
+		recorder_pid = pid;
 	}
+	return 0;
+}
+
+/* Make perf record's output, @data, the pipe. */
+static int recorder__start(struct stitch_record *run, struct perf_data *data)
+{
+	fcntl(run->fd, F_SETPIPE_SZ, PIPE_BYTES);
+	/* What the command prints must not end up in the stitched stream. */
+	if (!strcmp(run->output, "-"))
+		dup2(STDERR_FILENO, STDOUT_FILENO);
+	callchain_convert__catch_signals(stop_recording);
+
+	data->path = "-";
+	/* perf record closes this one while the relay may still have a backlog. */
+	data->file.fd = fcntl(run->fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	return data->file.fd < 0 ? -errno : 0;
+}
+
+static int stitch_record__start(struct record_hooks *hooks, struct record_opts *opts,
+				struct perf_data *data, bool use_cache)
+{
+	struct stitch_record *run = container_of(hooks, struct stitch_record, hooks);
+	int err;
+
+	run->output = data->path ?: "perf.data";
+	run->use_cache = use_cache;
+	if (!can_write(run->output))
+		return -EIO;
 
 	/* The output is small without either, and the stream must stay readable. */
 	opts->comp_level = 0;
@@ -94,35 +171,35 @@ static int start(struct record_opts *opts, struct perf_data *data, bool cache_bu
 	if (record_opts__tune_for_stitch(opts))
 		return -EINVAL;
 
-	run.recorder_failed = mmap(NULL, sizeof(bool), PROT_READ | PROT_WRITE,
-				   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	run.recorder = run.recorder_failed == MAP_FAILED || pipe2(fds, O_CLOEXEC) ? -1 : fork();
-	if (run.recorder < 0) {
+	err = stitch_record__fork(run);
+	if (err) {
 		pr_err("Cannot run perf record: %m\n");
-		return -errno;
+		return err;
 	}
-	run.fd = fds[!run.recorder];
-	close(fds[!!run.recorder]);
-	if (run.recorder)
-		return 1;
-
-	fcntl(run.fd, F_SETPIPE_SZ, PIPE_SIZE);
-	if (!strcmp(run.output, "-"))
-		dup2(STDERR_FILENO, STDOUT_FILENO);
-	data->path = "-";
-	/* perf record closes this one while the relay may still have a backlog. */
-	data->file.fd = fcntl(run.fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-	callchain_convert__catch_signals(stop_recording);
-	return data->file.fd < 0 ? -errno : 0;
+	return run->role == ROLE_RECORDER ? recorder__start(run, data) : RECORD_HOOKS_RETURN;
 }
 
-static int relay(struct evlist *evlist, const void *data, size_t size)
+static int recorder__write(struct record_hooks *hooks, struct evlist *evlist, const void *data,
+			   size_t size)
 {
-	if (!run.relay) {
+	struct stitch_record *run = container_of(hooks, struct stitch_record, hooks);
+
+	if (!run->relay) {
 		forbid_core();
-		run.relay = stitch_relay__new(run.fd);
+		run->relay = stitch_relay__new(run->fd);
+		if (!run->relay)
+			return -1;
 	}
-	return run.relay ? stitch_relay__write(run.relay, evlist, data, size) : -1;
+	return stitch_relay__write(run->relay, evlist, data, size);
+}
+
+/* @err is what perf record returned: a negative errno, or the command's exit status. */
+static int recorder__finish(struct stitch_record *run, int err)
+{
+	*run->recorder_failed = err < 0;
+	if (run->relay && stitch_relay__finish(run->relay) && !err)
+		return -errno;
+	return err;
 }
 
 /* It is for the recorder to stop. The end of its stream then ends the stitching. */
@@ -130,29 +207,31 @@ static void forward_signal(int sig)
 {
 	int saved_errno = errno;
 
-	if (!run.reaped)
-		kill(run.recorder, sig == SIGINT ? sig : SIGTERM);
+	if (recorder_pid)
+		kill(recorder_pid, sig == SIGINT ? SIGINT : SIGTERM);
 	errno = saved_errno;
 }
 
-static void reap_recorder(void)
+static void stitcher__reap_recorder(struct stitch_record *run)
 {
-	if (!run.reaped)
-		waitpid(run.recorder, &run.status, 0);
-	run.reaped = true;
+	if (recorder_pid)
+		waitpid(recorder_pid, &run->status, 0);
+	recorder_pid = 0;
 }
 
 /* Keep an earlier output if perf record failed before it had a sample. */
-static int check_recorder(void *arg __maybe_unused, struct perf_session *session __maybe_unused)
+static int stitcher__check_recorder(void *arg, struct perf_session *session __maybe_unused)
 {
-	reap_recorder();
-	return !run.stats.samples && *run.recorder_failed ? -ECHILD : 0;
+	struct stitch_record *run = arg;
+
+	stitcher__reap_recorder(run);
+	return !run->stats.samples && *run->recorder_failed ? -ECHILD : 0;
 }
 
 /* perf record leaves this out when it writes to a pipe. */
-static void cache_build_ids(void)
+static void cache_build_ids(const char *path)
 {
-	struct perf_data data = { .path = run.output, .mode = PERF_DATA_MODE_READ };
+	struct perf_data data = { .path = path, .mode = PERF_DATA_MODE_READ };
 	struct perf_session *session;
 	struct perf_tool tool;
 
@@ -176,40 +255,46 @@ static void cache_build_ids(void)
 	perf_session__delete(session);
 }
 
-static int stitch(void)
+/* Wait until the recorder writes. If it gives up before that, it has said why. */
+static bool await_stream(int fd)
 {
-	struct perf_data input = { .path = "-", .mode = PERF_DATA_MODE_READ, .file.fd = run.fd };
+	struct pollfd stream = { .fd = fd, .events = POLLIN };
+
+	while (poll(&stream, 1, -1) < 0 && errno == EINTR)
+		;
+	return stream.revents & POLLIN;
+}
+
+static int stitcher__convert(struct stitch_record *run)
+{
+	struct perf_data input = { .path = "-", .mode = PERF_DATA_MODE_READ, .file.fd = run->fd };
 	const struct callchain_convert_opts opts = {
-		.output = run.output,
+		.output = run->output,
 		.join = true,
 		.keep_old = true,
-		.finish = check_recorder,
+		.finish = stitcher__check_recorder,
+		.arg = run,
 	};
-	struct pollfd stream = { .fd = run.fd, .events = POLLIN };
-	const struct callchain_convert_stats *stats = &run.stats;
+	struct callchain_convert_stats *stats = &run->stats;
 	int err;
 
 	callchain_convert__catch_signals(forward_signal);
 #ifdef HAVE_LIBELF_SUPPORT
-	dso_image__copy_up_to = IMAGE_COPY_MAX;
+	dso_image__copy_up_to = IMAGE_COPY_MAX_BYTES;
 #endif
-
-	/* If perf record gives up before it writes anything, it has said why. */
-	while (poll(&stream, 1, -1) < 0 && errno == EINTR)
-		;
-	if (!(stream.revents & POLLIN))
+	if (!await_stream(run->fd))
 		return 0;
 
-	err = callchain_convert(&input, &opts, &run.stats);
+	err = callchain_convert(&input, &opts, stats);
 	if (err) {
 		forward_signal(SIGTERM);
 		return err;
 	}
 
-	if (run.cache_build_ids && is_file(run.output))
-		cache_build_ids();
+	if (run->use_cache && is_file(run->output))
+		cache_build_ids(run->output);
 
-	stitch__print_summary(stats, run.output);
+	stitch__print_summary(stats, run->output);
 	if (stats->lost) {
 		fprintf(stderr,
 			"Lost %" PRIu64 " samples (%.1f%%): the ring buffers were full.\n"
@@ -219,9 +304,28 @@ static int stitch(void)
 	return 0;
 }
 
+/* Ends as the recorder did, and so as the command did, unless stitching failed. */
+static int stitcher__run(struct stitch_record *run)
+{
+	int err = stitcher__convert(run);
+
+	close(run->fd);
+	stitcher__reap_recorder(run);
+	if (err)
+		return err;
+	if (WIFEXITED(run->status))
+		return WEXITSTATUS(run->status);
+
+	signal(WTERMSIG(run->status), SIG_DFL);
+	raise(WTERMSIG(run->status));
+	return -1;
+}
+
 int cmd_stitch_record(int argc, const char **argv)
 {
-	static const struct record_hooks hooks = { start, relay };
+	struct stitch_record run = {
+		.hooks = { .start = stitch_record__start, .write = recorder__write },
+	};
 	const char **args = calloc(argc + 2, sizeof(*args));
 	int err;
 
@@ -232,25 +336,13 @@ int cmd_stitch_record(int argc, const char **argv)
 	args[0] = "record";
 	args[1] = "--fp-chain";
 	memcpy(args + 2, argv + 1, (argc - 1) * sizeof(*args));
-	err = cmd_record_hooked(argc + 1, args, &hooks);
+	err = cmd_record_hooked(argc + 1, args, &run.hooks);
 	free(args);
 
 	forbid_core();
-	if (run.recorder <= 0) {
-		if (!run.recorder && run.recorder_failed)
-			*run.recorder_failed = err < 0;
-		if (run.relay && stitch_relay__finish(run.relay) && !err)
-			err = -errno;
-		return err;
-	}
-
-	err = stitch();
-	close(run.fd);
-	reap_recorder();
-	if (err || WIFEXITED(run.status))
-		return err ?: WEXITSTATUS(run.status);
-
-	signal(WTERMSIG(run.status), SIG_DFL);
-	raise(WTERMSIG(run.status));
-	return -1;
+	if (run.role == ROLE_RECORDER)
+		return recorder__finish(&run, err);
+	if (run.role == ROLE_STITCHER)
+		return stitcher__run(&run);
+	return err;
 }

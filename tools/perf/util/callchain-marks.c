@@ -29,7 +29,10 @@ static const struct {
 void callchain_marks__add_current(struct callchain_marks *marks,
 				  const struct callchain_cursor *cursor)
 {
-	callchain_marks__add(marks, cursor->curr->origin, cursor->curr->seam || !cursor->pos, 1);
+	/* The top of a graph ends a run too, since nothing is shown above it. */
+	bool ends_run = cursor->curr->seam || cursor->pos == 0;
+
+	callchain_marks__add(marks, cursor->curr->origin, ends_run, /*samples=*/1);
 }
 
 void callchain_marks__merge(struct callchain_marks *dst, const struct callchain_marks *src)
@@ -64,13 +67,14 @@ void callchain_node__mark_path(struct callchain_node *node, const struct callcha
 		return;
 
 	for (u64 i = 0; i < cursor->nr; i++, frame = frame->next) {
+		bool ends_run = frame->seam || i == 0;
 		struct callchain_marks *marks;
 
 		if (callchain_origin__mark(frame->origin) < 0)
 			continue;
 		marks = callchain_node__path_marks(node, cursor->nr);
 		if (marks)
-			callchain_marks__add(&marks[i], frame->origin, frame->seam || !i, 1);
+			callchain_marks__add(&marks[i], frame->origin, ends_run, /*samples=*/1);
 	}
 }
 
@@ -83,14 +87,20 @@ void callchain_node__merge_path_marks(struct callchain_node *dst, const struct c
 		callchain_marks__merge(&marks[i], &path->marks[i]);
 }
 
+/* Rounded, but never to 0 or 100, which would say that none or all are marked. */
+static int partial_percent(u64 part, u64 total)
+{
+	int percent = (part * 100 + total / 2) / total;
+
+	return percent == 0 ? 1 : min(percent, 99);
+}
+
 static void callchain_marks__format(const struct callchain_marks *marks, u64 total, char *buf)
 {
 	const size_t size = CALLCHAIN_MARK_SIZE;
 	size_t len = 0;
 
 	for (int i = 0; i < CALLCHAIN_NR_MARKS; i++) {
-		int percent;
-
 		if (!(marks->ends & (1 << i)))
 			continue;
 
@@ -99,9 +109,8 @@ static void callchain_marks__format(const struct callchain_marks *marks, u64 tot
 		if (marks->samples[i] >= total)
 			continue;
 
-		/* Some are neither none nor all. */
-		percent = (marks->samples[i] * 100ULL + total / 2) / total;
-		len += scnprintf(buf + len, size - len, " %d%%", percent ? min(percent, 99) : 1);
+		len += scnprintf(buf + len, size - len, " %d%%",
+				 partial_percent(marks->samples[i], total));
 	}
 	scnprintf(buf + len, size - len, "]");
 }
@@ -157,6 +166,7 @@ unsigned int callchain__marks(const struct rb_root *sorted)
 
 #define HISTORY_LEGEND	"a recent branch, not a caller"
 
+/* Under --branch-history, the mark of branch records means something else. */
 static bool is_history(int mark)
 {
 	return legends[mark].origin == CALLCHAIN_ORIGIN_LBR && callchain_param.branch_callstack;

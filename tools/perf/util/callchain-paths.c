@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <linux/hash.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include <linux/zalloc.h>
@@ -17,7 +18,7 @@
 #include "symbol.h"
 
 /* How many frames of each tail are compared before the next tail gets its turn. */
-#define RUN_WINDOW	16U
+#define WINDOW_FRAMES	16U
 
 /* A frame, as shared by all paths. Frames that differ may still match in a graph. */
 struct frame {
@@ -70,7 +71,8 @@ struct callchain_paths {
 
 static size_t hash_mix(size_t hash, u64 value)
 {
-	return (hash ^ value ^ (hash >> 29)) * 0x9e3779b97f4a7c15ULL;
+	/* A product is well mixed only in its high bits, so fold those down first. */
+	return ((u64)hash ^ ((u64)hash >> 29) ^ value) * GOLDEN_RATIO_64;
 }
 
 static const struct dso *frame__dso(const struct frame *frame)
@@ -302,6 +304,16 @@ static const struct frame *tail__frame(const struct tail *tail, u32 depth)
 	return tail->path->steps[tail->start + depth].frame;
 }
 
+/* Does a run of frames of one origin start or end at @depth? The tail's own end does not count. */
+static bool tail__ends_run(const struct tail *tail, u32 depth)
+{
+	u8 origin = tail__frame(tail, depth)->origin;
+
+	if (depth == 0 || tail__frame(tail, depth - 1)->origin != origin)
+		return true;
+	return depth + 1 < tail__len(tail) && tail__frame(tail, depth + 1)->origin != origin;
+}
+
 /* Add to @marks[0..@nr) the origins of the frames from @depth on. */
 static void tail__mark(const struct tail *tail, u32 depth, u32 nr, struct callchain_marks *marks)
 {
@@ -310,13 +322,11 @@ static void tail__mark(const struct tail *tail, u32 depth, u32 nr, struct callch
 
 	for (u32 i = depth; i < depth + nr; i++) {
 		u8 origin = tail__frame(tail, i)->origin;
-		bool end;
 
 		if (callchain_origin__mark(origin) < 0)
 			continue;
-		end = !i || tail__frame(tail, i - 1)->origin != origin ||
-		      (i + 1 < tail__len(tail) && tail__frame(tail, i + 1)->origin != origin);
-		callchain_marks__add(&marks[i - depth], origin, end, tail->path->count);
+		callchain_marks__add(&marks[i - depth], origin, tail__ends_run(tail, i),
+				     tail->path->count);
 	}
 }
 
@@ -326,8 +336,9 @@ static int frame__cmp(const struct frame *a, const struct frame *b)
 }
 
 /*
- * An inlined frame matches every frame of its name, though those need not match
- * each other. So sort by name first, for them to meet wherever others fall.
+ * An inlined f() matches every frame that is called f, though the static f() of
+ * two files do not match each other. Sorting by name first brings all of them
+ * together, whatever lies between their addresses.
  */
 static int frame__cmp_name(const struct frame *a, const struct frame *b)
 {
@@ -370,10 +381,8 @@ static const struct tail *group__first(struct group group)
 /* The depth at which a tail ends, or differs from @first. The next frame is known to match. */
 static u32 group__fork(struct group group, const struct tail *first)
 {
-	u32 from = group.depth + 1;
-
-	for (;; from += RUN_WINDOW) {
-		u32 to = min(from + RUN_WINDOW, tail__len(first));
+	for (u32 from = group.depth + 1; ; from += WINDOW_FRAMES) {
+		u32 to = min(from + WINDOW_FRAMES, tail__len(first));
 
 		for (size_t i = 0; i < group.nr && to > from; i++) {
 			const struct tail *tail = &group.tails[i];
@@ -384,7 +393,7 @@ static u32 group__fork(struct group group, const struct tail *first)
 				depth++;
 			to = depth;
 		}
-		if (to < from + RUN_WINDOW)
+		if (to < from + WINDOW_FRAMES)
 			return to;
 	}
 }
@@ -508,14 +517,19 @@ static int grow_parts(struct callchain_node *parent, struct group group, bool by
 			err = grow_parts(parent, equal, /*by_name=*/false, min_hit, limits);
 		else if (group__period(equal) >= min_hit)
 			err = grow_child(parent, equal, limits);
-
-		/* Recursing into the smaller part bounds the depth. */
-		if (!err)
-			err = grow_parts(parent, below.nr < above.nr ? below : above, by_name,
-					 min_hit, limits);
 		if (err)
 			return err;
-		group = below.nr < above.nr ? above : below;
+
+		/* Recursing into the smaller part, and looping on the larger, bounds the depth. */
+		if (below.nr < above.nr) {
+			err = grow_parts(parent, below, by_name, min_hit, limits);
+			group = above;
+		} else {
+			err = grow_parts(parent, above, by_name, min_hit, limits);
+			group = below;
+		}
+		if (err)
+			return err;
 	}
 	return 0;
 }
@@ -553,7 +567,10 @@ void callchain_root__grow(struct callchain_root *root, u64 min_hit, double min_s
 {
 	struct callchain_tails *tails = root->tails;
 
-	if (!tails || (tails->grown && min_hit >= tails->min_hit && min_share >= tails->min_share))
+	if (!tails)
+		return;
+	/* Higher limits show a part of what is there already. */
+	if (tails->grown && min_hit >= tails->min_hit && min_share >= tails->min_share)
 		return;
 
 	free_callchain_node(&root->node);

@@ -10,7 +10,13 @@
 #include "sort.h"
 #include "symbol_conf.h"
 
-/* The entries of the current sample that were first under a node other than a leaf. */
+/* In stat_acc, an entry's own total comes first, and then its credit at each depth. */
+#define FIRST_CREDIT	1
+
+/*
+ * Scratch space for the current sample: the entries that it has met, less those
+ * that lie under the same nodes as an earlier one, and so can tell nothing new.
+ */
 static struct {
 	struct hist_entry **entries;
 	size_t nr, alloc;
@@ -23,7 +29,9 @@ static bool hists__cumulates_levels(const struct hists *hists)
 
 unsigned int hists__nr_stat_acc(const struct hists *hists)
 {
-	return 1 + (hists && hists__cumulates_levels(hists) ? hists->nr_hpp_node : 0);
+	if (!hists || !hists__cumulates_levels(hists))
+		return FIRST_CREDIT;
+	return FIRST_CREDIT + hists->nr_hpp_node;
 }
 
 /* How many nodes, from the top of the hierarchy, @a and @b are both under. */
@@ -45,26 +53,8 @@ static int shared_levels(struct hist_entry *a, struct hist_entry *b)
 	return depth;
 }
 
-int hist_entry__credit_levels(struct hist_entry *he, u64 period, u64 latency, bool first)
+static int note_met(struct hist_entry *he)
 {
-	int levels, shared = 0;
-
-	if (!hists__cumulates_levels(he->hists))
-		return 0;
-
-	if (first)
-		met.nr = 0;
-	levels = shared_levels(he, he);
-	for (size_t i = 0; i < met.nr && shared < levels - 1; i++)
-		shared = max(shared, shared_levels(met.entries[i], he));
-
-	for (int depth = shared; depth < levels; depth++) {
-		he->stat_acc[1 + depth].period += period;
-		he->stat_acc[1 + depth].latency += latency;
-	}
-	if (shared >= levels - 1)
-		return 0;
-
 	if (met.nr == met.alloc) {
 		size_t alloc = met.alloc * 2 + 16;
 		struct hist_entry **entries = reallocarray(met.entries, alloc, sizeof(*entries));
@@ -78,11 +68,33 @@ int hist_entry__credit_levels(struct hist_entry *he, u64 period, u64 latency, bo
 	return 0;
 }
 
+int hist_entry__credit_levels(struct hist_entry *he, u64 period, u64 latency, bool first)
+{
+	int levels, shared = 0;
+
+	if (!hists__cumulates_levels(he->hists))
+		return 0;
+
+	if (first)
+		met.nr = 0;
+	/* An entry shares every level with itself, and with another all but the leaf at most. */
+	levels = shared_levels(he, he);
+	for (size_t i = 0; i < met.nr && shared < levels - 1; i++)
+		shared = max(shared, shared_levels(met.entries[i], he));
+
+	/* The nodes that it shares have counted this sample already. */
+	for (int depth = shared; depth < levels; depth++) {
+		he->stat_acc[FIRST_CREDIT + depth].period += period;
+		he->stat_acc[FIRST_CREDIT + depth].latency += latency;
+	}
+	return shared < levels - 1 ? note_met(he) : 0;
+}
+
 void hist_entry__add_credit(struct hist_entry *node, const struct hist_entry *he, int depth)
 {
 	if (!hists__cumulates_levels(he->hists))
 		return;
 
-	node->stat_acc->period += he->stat_acc[1 + depth].period;
-	node->stat_acc->latency += he->stat_acc[1 + depth].latency;
+	node->stat_acc->period += he->stat_acc[FIRST_CREDIT + depth].period;
+	node->stat_acc->latency += he->stat_acc[FIRST_CREDIT + depth].latency;
 }

@@ -26,7 +26,7 @@ void addr_location__enter_inlines(struct addr_location *al)
 	if (!node || list_empty(&node->val))
 		return;
 
-	/* The list is in the order of call graphs. */
+	/* The list follows the order of call graphs, so the innermost is at either end. */
 	if (callchain_param.order == ORDER_CALLEE)
 		innermost = list_first_entry(&node->val, struct inline_list, list);
 	else
@@ -38,6 +38,7 @@ void addr_location__enter_inlines(struct addr_location *al)
 	if (!symbol_conf.sym_list)
 		return;
 
+	/* --symbols was applied to the host function. Apply it to the inlined one instead. */
 	al->filtered &= ~(1 << HIST_FILTER__SYMBOL);
 	if (!strlist__has_entry(symbol_conf.sym_list, al->sym->name))
 		al->filtered |= 1 << HIST_FILTER__SYMBOL;

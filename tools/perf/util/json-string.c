@@ -5,24 +5,40 @@
 #include <string.h>
 #include <linux/types.h>
 
-/* The length of the multibyte character at @s; 0 if it is malformed. */
-static int utf8_length(const u8 *s)
-{
-	static const u32 least[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
-	int len = *s >= 0xf0 ? 4 : *s >= 0xe0 ? 3 : 2;
-	u32 code = *s & (0x7f >> len);
+#define UNICODE_MAX	0x10ffff
+#define SURROGATE_MIN	0xd800
+#define SURROGATE_MAX	0xdfff
 
-	if (*s < 0xc0 || *s >= 0xf8)
+int utf8__length(const char *text)
+{
+	/* A character that could be written with fewer bytes is malformed. */
+	static const u32 least[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
+	const u8 *s = (const u8 *)text;
+	u32 code;
+	int len;
+
+	/* The first byte is 0xxxxxxx, 110xxxxx, 1110xxxx or 11110xxx. */
+	if (*s < 0x80)
+		return 1;
+	if ((*s & 0xe0) == 0xc0)
+		len = 2;
+	else if ((*s & 0xf0) == 0xe0)
+		len = 3;
+	else if ((*s & 0xf8) == 0xf0)
+		len = 4;
+	else
 		return 0;
 
+	/* Each of the others is 10xxxxxx. */
+	code = *s & (0x7f >> len);
 	for (int i = 1; i < len; i++) {
 		if ((s[i] & 0xc0) != 0x80)
 			return 0;
 		code = code << 6 | (s[i] & 0x3f);
 	}
-	if (code < least[len] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
+	if (code >= SURROGATE_MIN && code <= SURROGATE_MAX)
 		return 0;
-	return len;
+	return code >= least[len] && code <= UNICODE_MAX ? len : 0;
 }
 
 void json__fputs(const char *text, FILE *fp)
@@ -32,7 +48,7 @@ void json__fputs(const char *text, FILE *fp)
 	fputc('"', fp);
 	for (const u8 *s = (const u8 *)text; *s;) {
 		const char *found = strchr(special, *s);
-		int len = *s < 0x80 ? 1 : utf8_length(s);
+		int len = utf8__length((const char *)s);
 
 		if (found)
 			fprintf(fp, "\\%c", escapes[found - special]);

@@ -9,17 +9,24 @@ struct evlist;
 struct perf_data;
 struct record_opts;
 
+/* From the start hook: return at once, without recording. */
+#define RECORD_HOOKS_RETURN	1
+
 /**
  * struct record_hooks - For a command that takes what perf record collects as it comes.
  * @start: Runs once the options are parsed. It may change them, and must make
- *	@data a pipe. Returns 0 to record, 1 to return without, or an error.
+ *	@data a pipe. Returns 0 to record, RECORD_HOOKS_RETURN, or a negative errno.
  * @write: Takes the stream from the first read of a ring buffer on, in any pieces.
+ *
+ * Embed this in the state that the hooks need.
  */
 struct record_hooks {
-	int (*start)(struct record_opts *opts, struct perf_data *data, bool cache_build_ids);
-	int (*write)(struct evlist *evlist, const void *data, size_t size);
+	int (*start)(struct record_hooks *hooks, struct record_opts *opts, struct perf_data *data,
+		     bool use_cache);
+	int (*write)(struct record_hooks *hooks, struct evlist *evlist, const void *data,
+		     size_t size);
 };
 
-int cmd_record_hooked(int argc, const char **argv, const struct record_hooks *hooks);
+int cmd_record_hooked(int argc, const char **argv, struct record_hooks *hooks);
 
 #endif /* __PERF_RECORD_HOOKS_H */

@@ -13,7 +13,10 @@
 #include "maps.h"
 #include "symbol.h"
 
-/* The size survives address randomization. Which symbol ends it depends on perf's age. */
+/*
+ * Address randomization moves the kernel, but keeps its size. Versions of perf
+ * differ in whether the recorded map ends with the text or with the data.
+ */
 static bool has_running_size(struct map *map, const char *first_symbol)
 {
 	static const char * const last_symbols[] = { "_etext", "_edata" };

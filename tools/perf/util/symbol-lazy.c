@@ -14,11 +14,13 @@ void symbol__demangle_lazily(void)
 	lazy = true;
 }
 
-/* C++ and Rust. A name that fails to demangle stays as it is, and is tried again. */
+/* A name that fails to demangle stays as it is, and is tried again at each lookup. */
 bool dso__defers_demangling(struct dso *dso, const char *name)
 {
-	return lazy && name[0] == '_' && (name[1] == 'Z' || name[1] == 'R') &&
-	       !dso__kernel(dso) && dso__symtab_type(dso) != DSO_BINARY_TYPE__JAVA_JIT;
+	bool is_cxx_or_rust = name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
+
+	return lazy && is_cxx_or_rust && !dso__kernel(dso) &&
+	       dso__symtab_type(dso) != DSO_BINARY_TYPE__JAVA_JIT;
 }
 
 struct symbol *dso__demangle_symbol(struct dso *dso, struct symbol *sym)
@@ -31,7 +33,8 @@ struct symbol *dso__demangle_symbol(struct dso *dso, struct symbol *sym)
 
 	name = dso__demangle_sym(dso, /*kmodule=*/0, sym->name);
 	if (name && strcmp(name, sym->name))
-		demangled = symbol__new(sym->start, sym->end - sym->start, 0, 0, name);
+		demangled = symbol__new(sym->start, sym->end - sym->start, /*binding=*/0,
+					/*type=*/0, name);
 	free(name);
 	if (!demangled)
 		return sym;
@@ -47,7 +50,10 @@ struct symbol *dso__demangle_symbol(struct dso *dso, struct symbol *sym)
 
 void dso__demangle_all(struct dso *dso)
 {
-	for (struct symbol *sym = dso__first_symbol(dso); lazy && sym; sym = dso__next_symbol(sym))
+	if (!lazy)
+		return;
+
+	for (struct symbol *sym = dso__first_symbol(dso); sym; sym = dso__next_symbol(sym))
 		sym = dso__demangle_symbol(dso, sym);
 }
 
@@ -55,7 +61,11 @@ void dso__demangle_aliases(struct dso *dso)
 {
 	struct symbol *first, *end;
 
-	for (first = lazy ? dso__first_symbol(dso) : NULL; first; first = end) {
+	if (!lazy)
+		return;
+
+	/* The symbols from @first up to @end have one address. */
+	for (first = dso__first_symbol(dso); first; first = end) {
 		bool differ = false;
 
 		for (end = dso__next_symbol(first); end && end->start == first->start;

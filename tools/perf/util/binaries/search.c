@@ -25,15 +25,15 @@ struct place {
  * memory, and libdw looks for .dwo files beside the file that it was given.
  */
 static const struct place places[] = {
-	{ DSO_BINARY_TYPE__SYSTEM_PATH_DSO, .is_binary = true },
-	{ DSO_BINARY_TYPE__DEBUGLINK },
-	{ DSO_BINARY_TYPE__BUILDID_DEBUGINFO },
-	{ DSO_BINARY_TYPE__FEDORA_DEBUGINFO },
-	{ DSO_BINARY_TYPE__UBUNTU_DEBUGINFO },
-	{ DSO_BINARY_TYPE__MIXEDUP_UBUNTU_DEBUGINFO },
-	{ DSO_BINARY_TYPE__OPENEMBEDDED_DEBUGINFO },
-	{ DSO_BINARY_TYPE__BUILD_ID_CACHE_DEBUGINFO, .is_cache = true },
-	{ DSO_BINARY_TYPE__BUILD_ID_CACHE, .is_binary = true, .is_cache = true },
+	{ .type = DSO_BINARY_TYPE__SYSTEM_PATH_DSO, .is_binary = true },
+	{ .type = DSO_BINARY_TYPE__DEBUGLINK },
+	{ .type = DSO_BINARY_TYPE__BUILDID_DEBUGINFO },
+	{ .type = DSO_BINARY_TYPE__FEDORA_DEBUGINFO },
+	{ .type = DSO_BINARY_TYPE__UBUNTU_DEBUGINFO },
+	{ .type = DSO_BINARY_TYPE__MIXEDUP_UBUNTU_DEBUGINFO },
+	{ .type = DSO_BINARY_TYPE__OPENEMBEDDED_DEBUGINFO },
+	{ .type = DSO_BINARY_TYPE__BUILD_ID_CACHE_DEBUGINFO, .is_cache = true },
+	{ .type = DSO_BINARY_TYPE__BUILD_ID_CACHE, .is_binary = true, .is_cache = true },
 };
 
 bool dso__owns_file(struct dso *dso, const char *path)

@@ -10,14 +10,17 @@
 #include "branch.h"
 #include "unwind-stack.h"
 
-/* Without its code, a call is only known to be this long, prefixes aside. */
-#define CALL_LEN_MIN	2
-#define CALL_LEN_MAX	7
+/* Without its code, an x86 call is only known to be this long, prefixes aside. */
+#define CALL_MIN_BYTES		2
+#define CALL_MAX_BYTES		7
+/* The length of x86's syscall, sysenter and int instructions. */
+#define SYSCALL_BYTES		2
 /* A branch of unknown kind that goes no further forward than this is a jump. */
-#define SHORT_JUMP_MAX	32
+#define SHORT_JUMP_MAX_BYTES	32
 /* This many frames in a row may have no record: a signal's two, and entry code. */
-#define SKIP_MAX	4
-#define LOOP_BRANCHES_MAX	32
+#define SKIP_MAX_FRAMES		4
+/* A loop with more taken branches than this in one iteration is not folded. */
+#define LOOP_MAX_BRANCHES	32
 
 /**
  * struct step - A branch, and what merging has found out about it.
@@ -37,24 +40,35 @@ struct step {
 	u64 loop_cycles, cycles;
 };
 
+static bool branch__is_forward_within(const struct branch_record *branch, u64 bytes)
+{
+	return branch->to >= branch->from && branch->to - branch->from <= bytes;
+}
+
 static bool branch__may_call(const struct branch_record *branch)
 {
-	return branch->from && (branch->kind == BRANCH_KIND_CALL ||
-	       (branch->kind == BRANCH_KIND_UNKNOWN && branch->to - branch->from > CALL_LEN_MAX));
+	if (!branch->from)
+		return false;
+	if (branch->kind == BRANCH_KIND_UNKNOWN)
+		return !branch__is_forward_within(branch, CALL_MAX_BYTES);
+	return branch->kind == BRANCH_KIND_CALL;
 }
 
 static bool branch__may_return(const struct branch_record *branch)
 {
 	/* A jump over a call lands on its return address too. */
-	return branch->kind == BRANCH_KIND_RETURN ||
-	       (branch->kind == BRANCH_KIND_UNKNOWN && branch->to - branch->from > SHORT_JUMP_MAX);
+	if (branch->kind == BRANCH_KIND_UNKNOWN)
+		return !branch__is_forward_within(branch, SHORT_JUMP_MAX_BYTES);
+	return branch->kind == BRANCH_KIND_RETURN;
 }
 
 static bool branch__returns_to(const struct branch_record *call, u64 ra)
 {
 	u64 len = ra - call->from;
 
-	return call->len ? len == call->len : len >= CALL_LEN_MIN && len <= CALL_LEN_MAX;
+	if (call->len)
+		return len == call->len;
+	return len >= CALL_MIN_BYTES && len <= CALL_MAX_BYTES;
 }
 
 static bool branch__made(const struct branch_record *branch, const struct unwind_frame *frame)
@@ -64,7 +78,7 @@ static bool branch__made(const struct branch_record *branch, const struct unwind
 
 	/* An interrupt leaves from the frame's IP, and a system call from just before. */
 	return branch->kind == BRANCH_KIND_UNKNOWN &&
-	       frame->ip - branch->from <= (branch->len ?: 2U);
+	       frame->ip - branch->from <= (u64)(branch->len ?: SYSCALL_BYTES);
 }
 
 /* Has the call at @steps[i] returned? Each return stands for one call, the nearest. */
@@ -80,12 +94,24 @@ static bool take_return(struct step *steps, unsigned int i)
 	return false;
 }
 
+/* The index of the frame that @branch made, which is @next or soon after it; or 0. */
+static unsigned int find_frame(const struct branch_record *branch,
+			       const struct unwind_stack *stack, unsigned int next)
+{
+	for (unsigned int i = next; i < stack->nr && i <= next + SKIP_MAX_FRAMES; i++) {
+		if (branch__made(branch, &stack->frames[i]))
+			return i;
+	}
+	return 0;
+}
+
 /*
  * Going back in time, the calls that have not returned are the frames, in order.
  * A tail call is a jump, and leaves no frame either way.
  */
 static void match_calls(struct step *steps, unsigned int nr, const struct unwind_stack *stack)
 {
+	/* The first frame that is yet to be placed. The sampled IP comes before any branch. */
 	unsigned int next = min(stack->nr, 1U);
 
 	for (unsigned int i = 0; i < nr; i++) {
@@ -96,25 +122,23 @@ static void match_calls(struct step *steps, unsigned int nr, const struct unwind
 		if (in_user)
 			next = max(next, stack->user);
 
-		if (branch__may_call(branch) && !take_return(steps, i)) {
-			for (unsigned int j = next; j < stack->nr && j <= next + SKIP_MAX; j++) {
-				if (branch__made(branch, &stack->frames[j])) {
-					steps[i].frame = j;
-					next = j;
-					break;
-				}
-			}
+		if (branch__may_call(branch) && !take_return(steps, i))
+			steps[i].frame = find_frame(branch, stack, next);
+
+		if (steps[i].frame) {
+			steps[i].before = steps[i].frame;
+			next = steps[i].frame + 1;
+			continue;
 		}
 
-		/* So did the place at which the program entered the kernel. */
-		if (!steps[i].frame && in_user && next == stack->user && next < stack->nr)
+		/* The place at which the program entered the kernel came after that branch too. */
+		if (in_user && next == stack->user && next < stack->nr)
 			next++;
-
 		steps[i].before = next;
-		next += !!steps[i].frame;
 	}
 }
 
+/* Are the @len branches at @other those at @first again, with no frame among them? */
 static bool is_repeat(const struct step *first, const struct step *other, unsigned int len)
 {
 	for (unsigned int i = 0; i < len; i++) {
@@ -131,15 +155,15 @@ static bool is_repeat(const struct step *first, const struct step *other, unsign
 /* Fold the iterations of a loop of @len branches at @steps. Returns how many branches go. */
 static unsigned int fold_loop(struct step *steps, unsigned int nr, unsigned int len)
 {
-	unsigned int end = len, free = 0;
+	unsigned int end = len, counter = 0;
 	u64 cycles = 0;
 
 	while (end + len <= nr && is_repeat(steps, steps + end, len))
 		end += len;
-	/* An inner loop may have its own count there. */
-	while (free < len && steps[free].iterations)
-		free++;
-	if (end == len || free == len)
+	/* The count goes on the first branch that does not have an inner loop's. */
+	while (counter < len && steps[counter].iterations)
+		counter++;
+	if (end == len || counter == len)
 		return 0;
 
 	for (unsigned int i = 0; i < end; i++)
@@ -147,15 +171,15 @@ static unsigned int fold_loop(struct step *steps, unsigned int nr, unsigned int 
 	for (unsigned int i = len; i < end; i++)
 		steps[i % len].cycles += steps[i].cycles;
 
-	steps[free].iterations = end / len;
-	steps[free].loop_cycles = cycles;
+	steps[counter].iterations = end / len;
+	steps[counter].loop_cycles = cycles;
 	memmove(steps + len, steps + end, (nr - end) * sizeof(*steps));
 	return end - len;
 }
 
 static unsigned int fold_loops_in(struct step *steps, unsigned int nr)
 {
-	for (unsigned int len = 1; len <= LOOP_BRANCHES_MAX; len++) {
+	for (unsigned int len = 1; len <= LOOP_MAX_BRANCHES; len++) {
 		for (unsigned int i = 0; i + 2 * len <= nr; i++)
 			nr -= fold_loop(steps + i, nr - i, len);
 	}

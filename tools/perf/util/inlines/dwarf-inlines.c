@@ -87,7 +87,9 @@ static int span__cmp(const void *va, const void *vb)
 	 * Every unit with a copy of a C++ template may claim the one that the
 	 * linker kept, which is the first. Lookups search backwards.
 	 */
-	return (a->scope->order < b->scope->order) - (a->scope->order > b->scope->order);
+	if (a->scope->order != b->scope->order)
+		return a->scope->order > b->scope->order ? -1 : 1;
+	return 0;
 }
 
 static void spans__sort(struct spans *spans)
@@ -114,9 +116,10 @@ static struct scope *spans__find(const struct spans *spans, u64 addr)
 		else
 			hi = mid;
 	}
-	while (lo-- && spans->table[lo].reach > addr) {
-		if (spans->table[lo].end > addr)
-			return spans->table[lo].scope;
+	/* The spans before lo start early enough. Go back while any of them may reach addr. */
+	for (unsigned int i = lo; i > 0 && spans->table[i - 1].reach > addr; i--) {
+		if (spans->table[i - 1].end > addr)
+			return spans->table[i - 1].scope;
 	}
 	return NULL;
 }
@@ -280,7 +283,9 @@ static int find_unit(struct dwarf_inlines *index, u64 addr, struct scope **unit)
 		spans__sort(&root->inner);
 	}
 	*unit = spans__find(&root->inner, addr);
-	return err ?: *unit ? 0 : -ENOENT;
+	if (err)
+		return err;
+	return *unit ? 0 : -ENOENT;
 }
 
 /* With split DWARF, only the lines are in @unit. Its DIEs are in another file. */

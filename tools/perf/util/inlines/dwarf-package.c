@@ -25,7 +25,9 @@
 /* The columns of .debug_cu_index that we need. The last is new in version 5. */
 enum { COLUMN_INFO = 1, COLUMN_ABBREV = 3, COLUMN_STR_OFFSETS = 6, COLUMN_RNGLISTS = 8 };
 
-#define INDEX_HEADER_SIZE 16
+/* The header of .debug_cu_index is four words: the version, and these counts. */
+enum { WORD_VERSION, WORD_NR_COLUMNS, WORD_NR_UNITS, WORD_NR_SLOTS, HEADER_WORDS };
+#define INDEX_HEADER_BYTES (HEADER_WORDS * sizeof(u32))
 
 struct bytes {
 	u8 *data;
@@ -73,33 +75,46 @@ static struct bytes section(Elf *elf, const char *name, u64 offset)
 static bool read_index(struct dwarf_package *dwp)
 {
 	struct bytes index = section(dwp->elf, ".debug_cu_index", 0);
-	u64 cells;
+	u64 ids_size, rows_size, columns_size, cells_size, nr_cells;
 
-	if (index.size < INDEX_HEADER_SIZE)
+	if (index.size < INDEX_HEADER_BYTES)
 		return false;
 
+	/* Version 5 has two bytes and padding, where GNU's version 2 has a word. */
 	dwp->v5 = get_unaligned((const u16 *)index.data) == 5;
-	dwp->nr_columns = table_u32(index.data, 1);
-	dwp->nr_units = table_u32(index.data, 2);
-	dwp->nr_slots = table_u32(index.data, 3);
-	cells = (u64)dwp->nr_columns * dwp->nr_units;
-	if ((!dwp->v5 && table_u32(index.data, 0) != 2) || cells > index.size ||
-	    INDEX_HEADER_SIZE + 12ULL * dwp->nr_slots + 4ULL * dwp->nr_columns + 8 * cells >
-	    index.size)
+	if (!dwp->v5 && table_u32(index.data, WORD_VERSION) != 2)
 		return false;
 
-	dwp->ids = index.data + INDEX_HEADER_SIZE;
-	dwp->rows = dwp->ids + 8ULL * dwp->nr_slots;
-	dwp->columns = dwp->rows + 4ULL * dwp->nr_slots;
-	dwp->offsets = dwp->columns + 4ULL * dwp->nr_columns;
-	dwp->sizes = dwp->offsets + 4 * cells;
+	dwp->nr_columns = table_u32(index.data, WORD_NR_COLUMNS);
+	dwp->nr_units = table_u32(index.data, WORD_NR_UNITS);
+	dwp->nr_slots = table_u32(index.data, WORD_NR_SLOTS);
+	nr_cells = (u64)dwp->nr_columns * dwp->nr_units;
+	if (nr_cells > index.size)
+		return false;
+
+	ids_size = (u64)dwp->nr_slots * sizeof(u64);
+	rows_size = (u64)dwp->nr_slots * sizeof(u32);
+	columns_size = (u64)dwp->nr_columns * sizeof(u32);
+	cells_size = nr_cells * sizeof(u32);
+	/* There are two tables of cells: offsets and sizes. */
+	if (INDEX_HEADER_BYTES + ids_size + rows_size + columns_size + 2 * cells_size > index.size)
+		return false;
+
+	dwp->ids = index.data + INDEX_HEADER_BYTES;
+	dwp->rows = dwp->ids + ids_size;
+	dwp->columns = dwp->rows + rows_size;
+	dwp->offsets = dwp->columns + columns_size;
+	dwp->sizes = dwp->offsets + cells_size;
 	return true;
 }
 
 /* The row of the unit @id, counting from 1, or 0. */
 static u32 find_row(const struct dwarf_package *dwp, u64 id)
 {
-	u32 mask = dwp->nr_slots - 1, slot = id & mask, step = (id >> 32 & mask) | 1;
+	/* The double hashing of DWARF 5, section 7.3.5.3. */
+	u32 mask = dwp->nr_slots - 1;
+	u32 slot = id & mask;
+	u32 step = ((id >> 32) & mask) | 1;
 
 	for (u32 tries = 0; tries < dwp->nr_slots; tries++, slot = (slot + step) & mask) {
 		u32 row = table_u32(dwp->rows, slot);
@@ -189,8 +204,10 @@ static Elf *unit_elf(const struct dwarf_package *dwp, u32 row, Dwarf_Die *skelet
 		skeleton_share(skeleton, DW_AT_GNU_ranges_base, ".debug_ranges"),
 		share(dwp, row, COLUMN_RNGLISTS, ".debug_rnglists.dwo"),
 	};
+	/* Before version 5, the number of the last one's column meant something else. */
+	size_t nr = dwp->v5 ? ARRAY_SIZE(sections) : ARRAY_SIZE(sections) - 1;
 
-	return elf__from_sections(dwp->elf, sections, ARRAY_SIZE(sections) - !dwp->v5);
+	return elf__from_sections(dwp->elf, sections, nr);
 }
 
 int dwarf_package__unit(struct dwarf_package *dwp, Dwarf_Die *skeleton, Dwarf_Die *unit)

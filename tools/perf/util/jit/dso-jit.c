@@ -217,8 +217,9 @@ static bool is_jitdump_name(const char *path)
 	if (path[0] != '/' || !strstarts(base, "jit-"))
 		return false;
 
-	digits = strspn(base + 4, "0123456789");
-	return digits && !strcmp(base + 4 + digits, ".dump");
+	base += strlen("jit-");
+	digits = strspn(base, "0123456789");
+	return digits && !strcmp(base + digits, ".dump");
 }
 
 void thread__jit_mmap(struct thread *thread, struct map *map)
@@ -390,7 +391,9 @@ int dso__load_jit_symbols(struct dso *dso)
 	if (dso__jit(dso))
 		dso__jit(dso)->nr_reused = names.nr_reused;
 	perf_map__exit(&names);
-	return err ?: args.nr ?: -ENOENT;
+	if (err)
+		return err;
+	return args.nr ?: -ENOENT;
 }
 
 unsigned int dso__jit_nr_reused(struct dso *dso)

@@ -207,10 +207,12 @@ static int read_line(struct perf_map *map, char *line, bool complete)
 	}
 
 	if (!parse_hex(&line, &start) || !parse_hex(&line, &size)) {
-		map->nr_bad_lines += complete;
+		if (complete)
+			map->nr_bad_lines++;
 		return 0;
 	}
 
+	/* A last line may be cut inside its name, so it does not replace a whole one. */
 	next = complete ? NULL : range_from(map, start);
 	if (next && next->start < start + size)
 		return 0;

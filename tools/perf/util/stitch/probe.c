@@ -30,7 +30,9 @@ static int probe_event(struct perf_session *session, union perf_event *event,
 		probe->stitched = ip_callchain__is_stitched(sample.callchain);
 	perf_sample__exit(&sample);
 
-	return probe->stitched || ++probe->samples == PROBE_MAX_SAMPLES;
+	probe->samples++;
+	/* Any other value than 0 ends the walk. */
+	return probe->stitched || probe->samples == PROBE_MAX_SAMPLES;
 }
 
 bool perf_session__is_stitched(struct perf_session *session)

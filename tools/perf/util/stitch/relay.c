@@ -18,6 +18,7 @@ struct stitch_relay {
 	int fd;
 	/* A ring, which starts over whenever it is empty, so as to stay in the cache. */
 	char *backlog;
+	/* The bytes that were put into it and taken out of it since then. */
 	u64 head, tail;
 	/* A record that the end of a ring buffer has split. */
 	size_t partial_len;
@@ -44,7 +45,8 @@ struct stitch_relay *stitch_relay__new(int fd)
 static int drain(struct stitch_relay *relay, size_t keep)
 {
 	while (relay->tail != relay->head) {
-		size_t at = relay->tail % STITCH_RELAY_MAX_BYTES, left = relay->head - relay->tail;
+		size_t at = relay->tail % STITCH_RELAY_MAX_BYTES;
+		size_t left = relay->head - relay->tail;
 		ssize_t n = write(relay->fd, relay->backlog + at,
 				  min_t(size_t, left, STITCH_RELAY_MAX_BYTES - at));
 		struct pollfd writable = { .fd = relay->fd, .events = POLLOUT };
@@ -73,24 +75,29 @@ static void put(struct stitch_relay *relay, const void *data, size_t size)
 	relay->head += size;
 }
 
-/* A dump is its size, that many bytes, and how many of them are filled unless that is 0. */
+/*
+ * A dump is laid out as { u64 size; char data[size]; u64 filled; }, without the
+ * last field if the size is 0. Make the size what is filled.
+ */
 static void put_trimmed(struct stitch_relay *relay, const union perf_event *event,
 			const struct stack_dump *dump)
 {
 	const u64 *size = (const void *)event + dump->offset;
-	const char *filled = dump->data + *size, *end = (const char *)event + event->header.size;
+	const char *end = (const char *)event + event->header.size;
+	/* What follows the data. */
+	const char *rest = dump->data + *size;
 	u64 new_size = PERF_ALIGN(dump->size, sizeof(u64));
 	struct perf_event_header header = event->header;
 
 	if (!new_size)
-		filled += sizeof(u64);
+		rest += sizeof(u64);
 
-	header.size = dump->offset + sizeof(new_size) + new_size + (end - filled);
+	header.size = dump->offset + sizeof(new_size) + new_size + (end - rest);
 	put(relay, &header, sizeof(header));
 	put(relay, &event->header + 1, dump->offset - sizeof(header));
 	put(relay, &new_size, sizeof(new_size));
 	put(relay, dump->data, new_size);
-	put(relay, filled, end - filled);
+	put(relay, rest, end - rest);
 }
 
 static int put_record(struct stitch_relay *relay, struct evlist *evlist, const void *record)

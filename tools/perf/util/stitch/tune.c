@@ -14,6 +14,7 @@
 #include <linux/capability.h>
 #include <linux/kernel.h>
 #include <linux/log2.h>
+#include <linux/time64.h>
 
 #include "callchain.h"
 #include "cap.h"
@@ -24,12 +25,17 @@
 #include "record.h"
 #include "unwind-cfi/arch.h"
 
-#define DUMP_MIN	8192
-#define DUMP_MAX	65528
+/* perf record's default, and the most that fits in a record. */
+#define DUMP_MIN_BYTES	8192
+#define DUMP_MAX_BYTES	65528
+/* A ring holds at least this many samples, however rarely they come. */
+#define RING_MIN_SAMPLES	4
 
 /* How long the recorder may be kept from a ring: what is wanted, and the least that will do. */
-#define RING_MS		30
-#define RING_MS_MIN	4
+#define RING_WANTED_MS	30
+#define RING_MIN_MS	4
+/* A ring that fills sooner than this wakes the recorder for every sample. */
+#define RING_EAGER_MS	(4 * RING_MIN_MS)
 /* What one ring may take, and those of all CPUs together. */
 #define RING_MAX_BYTES	(64ULL << 20)
 #define RINGS_MAX_BYTES	(512ULL << 20)
@@ -42,10 +48,40 @@ static u64 ring_allowance(void)
 	struct rlimit limit;
 
 	/* Beyond perf_event_mlock_kb, the limit on locked memory applies. Leave half of it. */
-	if (!perf_cap__capable(CAP_IPC_LOCK) && perf_event_paranoid() >= 0)
-		all = getrlimit(RLIMIT_MEMLOCK, &limit) ? 0 : min_t(u64, all, limit.rlim_cur / 2);
+	if (!perf_cap__capable(CAP_IPC_LOCK) && perf_event_paranoid() >= 0) {
+		if (getrlimit(RLIMIT_MEMLOCK, &limit))
+			return granted;
+		all = min_t(u64, all, limit.rlim_cur / 2);
+	}
 
 	return max(granted, all / cpus);
+}
+
+static unsigned int ring_pages(const struct record_opts *opts, u64 freq)
+{
+	u64 ring = min_t(u64, ring_allowance(), RING_MAX_BYTES);
+
+	/* How often a period elapses is not known beforehand. */
+	if (opts->user_interval == ULLONG_MAX) {
+		u64 wanted = freq * DUMP_MAX_BYTES * RING_WANTED_MS / MSEC_PER_SEC;
+
+		ring = min_t(u64, ring, roundup_pow_of_two(wanted + 1));
+	}
+	return max(rounddown_pow_of_two(ring / page_size + 1), perf_event_mlock_kb_in_pages());
+}
+
+static u64 dump_bytes(u64 ring, u64 freq)
+{
+	u64 dump = ring * MSEC_PER_SEC / RING_MIN_MS / max_t(u64, freq, 1);
+
+	/* A bare "--call-graph dwarf" sets the default, and so chooses no size. */
+	if (callchain_param.record_mode == CALLCHAIN_DWARF &&
+	    callchain_param.dump_size != DUMP_MIN_BYTES)
+		return callchain_param.dump_size;
+
+	dump = round_down(min(dump, ring / RING_MIN_SAMPLES), sizeof(u64));
+	dump = min_t(u64, dump, DUMP_MAX_BYTES);
+	return max_t(u64, dump, DUMP_MIN_BYTES);
 }
 
 int record_opts__tune_for_stitch(struct record_opts *opts)
@@ -54,30 +90,16 @@ int record_opts__tune_for_stitch(struct record_opts *opts)
 	u64 ring, dump;
 	char arg[32];
 
-	if (opts->mmap_pages == UINT_MAX) {
-		ring = ring_allowance();
-		/* How often a period elapses is not known beforehand. */
-		if (opts->user_interval == ULLONG_MAX)
-			ring = min_t(u64, ring,
-				     roundup_pow_of_two(freq * DUMP_MAX * RING_MS / 1000 + 1));
-		ring = min_t(u64, ring, RING_MAX_BYTES);
-		opts->mmap_pages = max(rounddown_pow_of_two(ring / page_size + 1),
-				       perf_event_mlock_kb_in_pages());
-	}
-	ring = (u64)opts->mmap_pages * page_size;
-
+	if (opts->mmap_pages == UINT_MAX)
+		opts->mmap_pages = ring_pages(opts, freq);
 	if (callchain_param.record_mode == CALLCHAIN_LBR)
 		return 0;
 
-	dump = ring * 1000 / RING_MS_MIN / max_t(u64, freq, 1);
-	dump = min(dump, ring / 4) & ~7ULL;
-	dump = dump < DUMP_MIN ? DUMP_MIN : min_t(u64, dump, DUMP_MAX);
-	/* A bare "--call-graph dwarf" chooses no size. */
-	if (callchain_param.record_mode == CALLCHAIN_DWARF && callchain_param.dump_size != DUMP_MIN)
-		dump = callchain_param.dump_size;
+	ring = (u64)opts->mmap_pages * page_size;
+	dump = dump_bytes(ring, freq);
 
 	/* By default the recorder is woken only once half of the ring is gone. */
-	if (ring * 1000 < 4 * RING_MS_MIN * freq * dump)
+	if (ring * MSEC_PER_SEC < RING_EAGER_MS * freq * dump)
 		opts->no_buffering = true;
 
 #ifdef HAVE_LIBDW_SUPPORT
