@@ -20,8 +20,7 @@ PYTHON_FEATURE = $(if $(call exists,/usr/bin/python3-config),PYTHON=/usr/bin/pyt
 # Leave out what only slows the edit loop down.
 CORE_FEATURES = LIBUNWIND=1 NO_JEVENTS=1 NO_LIBBPF=1 NO_LIBLLVM=1 NO_SHELLCHECK=1 NO_RUST=1 \
 		NO_JVMTI=1 BUILD_BPF_SKEL=0 NO_LIBNUMA=1 NO_BABELTRACE2=1 NO_CAPSTONE=1 \
-		NO_LIBPFM4=1 NO_SDT=1 \
-		$(if $(call exists,/usr/include/elfutils/debuginfod.h),,NO_LIBDEBUGINFOD=1)
+		NO_LIBPFM4=1 NO_SDT=1
 FEATURES = $(CORE_FEATURES) $(PYTHON_FEATURE)
 
 # What is installed has every feature whose libraries are present, and outlives new compilers.

@@ -73,7 +73,7 @@ struct stitch_record {
 };
 
 /* For the stitcher's signal handler. It is 0 once the recorder has been reaped. */
-static volatile sig_atomic_t recorder_pid;
+static pid_t recorder_pid;
 
 static bool is_file(const char *path)
 {

@@ -2,9 +2,7 @@
 /* The framing and byte order of Documentation/jitdump-specification.txt. */
 #include "jit/jitdump-file.h"
 
-#include <byteswap.h>
 #include <errno.h>
-#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 #include <linux/sizes.h>
@@ -16,10 +14,8 @@
 #define RECORD_MAX_BYTES	SZ_256M
 
 /* Swap the neighbouring fields of @bits bits in *@p, from @first to @last. */
-#define SWAP_FIELDS(bits, p, first, last)						\
-	mem_bswap_##bits((char *)(p) + offsetof(typeof(*(p)), first),			\
-			 offsetof(typeof(*(p)), last) - offsetof(typeof(*(p)), first) +	\
-			 (bits) / 8)
+#define SWAP_FIELDS(bits, p, first, last) \
+	mem_bswap_##bits(&(p)->first, (char *)(&(p)->last + 1) - (char *)&(p)->first)
 
 int jitdump_file__init(struct jitdump_file *file, FILE *in)
 {
