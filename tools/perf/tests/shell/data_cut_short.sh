@@ -49,7 +49,9 @@ damage_after_data() {
 	local all end size
 
 	all=$(count_samples "$1")
-	[ ! -s err ] || fail "$1 is whole, yet: $(cat err)"
+	# A busy machine loses samples, which is no damage.
+	grep -qvE '^(Warning:|Processed .* lost .*|Check IO/CPU overload!|)$' err &&
+		fail "$1 is whole, yet: $(cat err)"
 	{ cat "$1"; echo "[ perf record: Woken up 1 times to write data ]"; } >cut.data
 	expect cut.data "$all" "$1 with text after it"
 	{ cat "$1"; head -c 100000 /dev/zero; } >cut.data

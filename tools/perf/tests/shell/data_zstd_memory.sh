@@ -13,7 +13,7 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)' "$@" || fail "$*"
 
 need_feature zstd
 need_recording
-run_perf record -q -e cpu-clock:u -F 4000 -z --call-graph dwarf,32768 -o perf.data -- \
+run_perf record -q "${ring[@]}" -e cpu-clock:u -F 4000 -z --call-graph dwarf,32768 -o perf.data -- \
 	perf test -w stacks chain 60
 samples=$(count_samples perf.data)
 [ "$samples" -ge 1000 ] || skip "too few samples"

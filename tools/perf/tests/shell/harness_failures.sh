@@ -30,6 +30,7 @@ ends_with 0 'skip_case one why; same other 1 1'
 ends_with 1 'run_perf false | cat'
 ends_with 1 "check name test -z \"\$(run_perf ${crash})\""
 ends_with 1 "! try_perf ${crash} 2> /dev/null"
+ends_with 1 "try_perf 'while echo; do :; done & wait; kill -SEGV \$\$' 2>&1 | true"
 ends_with 1 "cmp /dev/null <(try_perf ${crash})"
 ends_with 1 "try_perf ${crash} || skip why"
 ends_with 1 "refused name why 'echo why >&2; kill -ABRT \$\$'"

@@ -53,7 +53,7 @@ if has_feature zstd; then
 	holds "Compressed" '^bottom;' "${DEEP}"
 fi
 
-sample perf test -w stacks turns
+sample perf test -w stacks turns 8
 run_perf stitch -q -o out.data
 chains out.data | grep '^leaf;' > stacks.txt
 check "A caller in doubt is left out" \

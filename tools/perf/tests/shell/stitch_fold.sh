@@ -50,7 +50,7 @@ __attribute__((noinline)) void down(int depth)
 int main(void) { down(20); return 0; }
 END
 compile -O2 -g t.c -o t
-run_perf record -q -e cpu-clock:u -F 10000 --call-graph dwarf,2048 -o - -- ./t > raw.data
+run_perf record -q "${ring[@]}" -e cpu-clock:u -F 10000 --call-graph dwarf,2048 -o - -- ./t > raw.data
 run_perf stitch -q -i raw.data -o stitched.data || fail "cannot stitch"
 
 run_perf stitch fold --origins -i stitched.data > wanted

@@ -13,7 +13,7 @@ need_workload_symbols
 mkdir bin
 cp "$perf" bin/program
 workload=(-- "$scratch/bin/program" test -w stacks chain 5)
-dwarf=(-F 500 --call-graph dwarf)
+dwarf=("${ring[@]}" -F 500 --call-graph dwarf)
 
 stitch() {
 	run_perf stitch -i "$1" -o out.data "${@:2}" 2>err || fail "stitching $1: $(cat err)"

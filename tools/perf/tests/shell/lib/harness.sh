@@ -92,7 +92,9 @@ finish() {
 
 # isolated [NAME=VALUE...] COMMAND...: without the environment, which stack dumps would hold.
 isolated() {
-	env -i PATH="${PATH}" HOME="${scratch}" "$@"
+	# bash's own "Segmentation fault" goes nowhere. Sent to a pipe whose reader has left, it
+	# would end the shell before that can note the crash.
+	{ env -i PATH="${PATH}" HOME="${scratch}" "$@" 2>&9 9>&-; } 9>&2 2> /dev/null
 }
 
 # try_perf ARGUMENT...: perf may fail, but a crash fails the test.
@@ -158,10 +160,18 @@ need_x86_64() {
 	[ "$(uname -m)" = x86_64 ] || skip "the test's code is for x86-64"
 }
 
-# need_recording [OPTION...]
+# need_recording [OPTION...]: also sets ${ring[@]}, options for perf record. The default ring holds
+# 64 stack dumps, which a busy machine may fill before the recorder gets its turn.
 # shellcheck disable=SC2120
 need_recording() {
-	try_perf record -q -N -e cpu-clock:u "$@" -o /dev/null true || skip "cannot record${1:+ with $*}"
+	local probe=(record -q -N -e cpu-clock:u -o /dev/null "$@")
+
+	# There is one for each CPU, and a plain user may not be allowed to lock that much.
+	ring=(-m 8M)
+	[ "$(getconf _NPROCESSORS_CONF)" -le 16 ] &&
+		try_perf "${probe[@]}" "${ring[@]}" true &> /dev/null && return
+	ring=()
+	try_perf "${probe[@]}" true || skip "cannot record${1:+ with $*}"
 }
 
 # For tests that name the functions of a workload.

@@ -28,7 +28,7 @@ T_STACK+='via t.c:7 (inlined);work t.c:8;main t.c:10;'
 
 # record_inlines COMMAND...
 record_inlines() {
-	run_perf record -q -e cpu-clock:u -F 4000 --call-graph dwarf,2048 -o perf.data "$@"
+	run_perf record -q "${ring[@]}" -e cpu-clock:u -F 4000 --call-graph dwarf,2048 -o perf.data "$@"
 }
 
 # inline_stacks [OPTION...]: a line for each sample, "function file:line;" for each frame.

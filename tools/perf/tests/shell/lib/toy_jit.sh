@@ -131,7 +131,7 @@ at_exit remove_maps
 
 # record_jit [OPTION...] COMMAND...
 record_jit() {
-	run_perf record -q -e cpu-clock:u -F 4000 --call-graph dwarf,2048 -o perf.data "$@"
+	run_perf record -q "${ring[@]}" -e cpu-clock:u -F 4000 --call-graph dwarf,2048 -o perf.data "$@"
 }
 
 # expect_names NAME FILE PATTERN...: ten stacks or more in FILE start with each PATTERN.

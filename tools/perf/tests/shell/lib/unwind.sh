@@ -41,7 +41,7 @@ CHAIN="leaf;mid;top;main;${START}"
 
 # sample [OPTION...] COMMAND...: record with the default dump size.
 sample() {
-	run_perf record -q -e cpu-clock:u -F 4000 --call-graph dwarf -o perf.data "$@"
+	run_perf record -q "${ring[@]}" -e cpu-clock:u -F 4000 --call-graph dwarf -o perf.data "$@"
 }
 
 # chains FILE [OPTION...]: a line for each sample; an empty one if it has no frames.
