@@ -1,6 +1,6 @@
 #!/bin/bash
-# The shell harness notices a perf that fails
 # SPDX-License-Identifier: GPL-2.0
+# The shell harness notices a perf that fails
 
 # shellcheck source=lib/harness.sh
 . "$(dirname "$0")"/lib/harness.sh
