@@ -9,6 +9,7 @@
 #include "tests.h"
 
 #define USER		PERF_CONTEXT_USER
+#define KERNEL		PERF_CONTEXT_KERNEL
 #define MAX_FRAMES	300
 #define ROOM		(MAX_FRAMES * (CALLCHAIN_ORIGIN_MAX + 1) + 16)
 
@@ -34,6 +35,49 @@ static int test__format(struct test_suite *test __maybe_unused, int subtest __ma
 	TEST_ASSERT_VAL("length",
 			callchain__encode(&stack, ips, ARRAY_SIZE(ips)) == ARRAY_SIZE(want));
 	TEST_ASSERT_VAL("entries", !memcmp(ips, want, sizeof(want)));
+	return TEST_OK;
+}
+
+/* So do these lengths of the run between the kernel's frames and the user's. */
+static int test__cut(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	static const enum callchain_cut dumps[] = {
+		CALLCHAIN_CUT_FULL, CALLCHAIN_CUT_UNTOUCHED, CALLCHAIN_CUT_LARGEST,
+		CALLCHAIN_CUT_ABSENT,
+	};
+	static const enum callchain_cut joins[] = {
+		0, CALLCHAIN_CUT_CONTESTED, CALLCHAIN_CUT_UNPROVEN,
+	};
+	static const u64 user_part[] = { USER, 0x1000, USER, USER, USER };
+	const unsigned int kernel_len = 2;
+	u64 words[64] = { 0, KERNEL, 0xffffffff81000000 };
+	struct ip_callchain *chain = (void *)words;
+	u64 *ips = chain->ips + kernel_len;
+	struct unwind_stack in, out;
+
+	unwind_stack__init(&in, 8);
+	unwind_stack__push(&in, 0x1000, CALLCHAIN_ORIGIN_IP, true);
+	in.stop = CALLCHAIN_STOP_DUMP_END;
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(dumps) * ARRAY_SIZE(joins); i++) {
+		unsigned int run = i + 1, nr;
+
+		in.cut = dumps[i / ARRAY_SIZE(joins)] | joins[i % ARRAY_SIZE(joins)];
+		nr = callchain__encode(&in, ips, 32);
+		TEST_ASSERT_VAL("length", nr == run + ARRAY_SIZE(user_part));
+		TEST_ASSERT_VAL("the run", ips[0] == KERNEL && ips[run - 1] == KERNEL);
+		TEST_ASSERT_VAL("the rest", !memcmp(ips + run, user_part, sizeof(user_part)));
+
+		chain->nr = kernel_len + nr;
+		TEST_ASSERT_VAL("start", ip_callchain__stitched_start(chain) == kernel_len);
+		unwind_stack__init(&out, 8);
+		callchain__decode(&out, chain);
+		TEST_ASSERT_VAL("decoded", out.nr == 1 && out.stop == in.stop && out.cut == in.cut);
+	}
+
+	in.stop = CALLCHAIN_STOP_ROOT;
+	callchain__encode(&in, ips, 32);
+	TEST_ASSERT_VAL("a whole stack has a run", ips[0] == USER);
 	return TEST_OK;
 }
 
@@ -81,6 +125,7 @@ static int test__round_trip(struct test_suite *test __maybe_unused, int subtest 
 					   rand_r(&seed) % 8 == 0);
 		}
 		stack.stop = rand_r(&seed) % CALLCHAIN_STOP_MAX;
+		stack.cut = rand_r(&seed) % 2 ? CALLCHAIN_CUT_UNTOUCHED : CALLCHAIN_CUT_UNKNOWN;
 
 		ok = round_trips(&stack, ROOM) && round_trips(&stack, 8 + rand_r(&seed) % 400);
 		unwind_stack__exit(&stack);
@@ -91,6 +136,7 @@ static int test__round_trip(struct test_suite *test __maybe_unused, int subtest 
 
 static struct test_case tests__callchain_origin[] = {
 	TEST_CASE("The format", format),
+	TEST_CASE("Why a dump ended, and why it was not joined", cut),
 	TEST_CASE("Any stack comes back, or a marked prefix of it", round_trip),
 	{ .name = NULL, }
 };

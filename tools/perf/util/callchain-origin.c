@@ -10,6 +10,23 @@
 
 #define STOP_RUN_MIN	2
 
+/* What a run of PERF_CONTEXT_KERNEL of each length says. Files hold these: append only. */
+static const enum callchain_cut cut_by_run[] = {
+	[0]  = CALLCHAIN_CUT_UNKNOWN,
+	[1]  = CALLCHAIN_CUT_FULL,
+	[2]  = CALLCHAIN_CUT_FULL | CALLCHAIN_CUT_CONTESTED,
+	[3]  = CALLCHAIN_CUT_FULL | CALLCHAIN_CUT_UNPROVEN,
+	[4]  = CALLCHAIN_CUT_UNTOUCHED,
+	[5]  = CALLCHAIN_CUT_UNTOUCHED | CALLCHAIN_CUT_CONTESTED,
+	[6]  = CALLCHAIN_CUT_UNTOUCHED | CALLCHAIN_CUT_UNPROVEN,
+	[7]  = CALLCHAIN_CUT_LARGEST,
+	[8]  = CALLCHAIN_CUT_LARGEST | CALLCHAIN_CUT_CONTESTED,
+	[9]  = CALLCHAIN_CUT_LARGEST | CALLCHAIN_CUT_UNPROVEN,
+	[10] = CALLCHAIN_CUT_ABSENT,
+	[11] = CALLCHAIN_CUT_ABSENT | CALLCHAIN_CUT_CONTESTED,
+	[12] = CALLCHAIN_CUT_ABSENT | CALLCHAIN_CUT_UNPROVEN,
+};
+
 const char *callchain_origin__name(enum callchain_origin origin)
 {
 	static const char * const names[CALLCHAIN_ORIGIN_MAX] = {
@@ -48,6 +65,15 @@ bool ip_callchain__is_stitched(const struct ip_callchain *chain)
 	       chain->ips[chain->nr - 2] == PERF_CONTEXT_USER;
 }
 
+u64 ip_callchain__stitched_start(const struct ip_callchain *chain)
+{
+	u64 start = ip_callchain__user_start(chain);
+
+	while (start && chain->ips[start - 1] == PERF_CONTEXT_KERNEL)
+		start--;
+	return start;
+}
+
 /* The origin that a frame has when no run comes before it. */
 static enum callchain_origin origin_after(enum callchain_origin origin)
 {
@@ -62,15 +88,30 @@ static unsigned int put_run(u64 *ips, unsigned int nr, unsigned int len)
 	return nr;
 }
 
+static unsigned int cut_run(const struct unwind_stack *stack)
+{
+	if (stack->stop != CALLCHAIN_STOP_DUMP_END)
+		return 0;
+
+	for (unsigned int run = 0; run < ARRAY_SIZE(cut_by_run); run++) {
+		if (cut_by_run[run] == stack->cut)
+			return run;
+	}
+	return 0;
+}
+
 unsigned int callchain__encode(const struct unwind_stack *stack, u64 *ips, unsigned int room)
 {
 	const unsigned int longest_stop = STOP_RUN_MIN + CALLCHAIN_STOP_MAX - 1;
 	enum callchain_origin implied = CALLCHAIN_ORIGIN_MAX;
 	enum callchain_stop stop = stack->stop;
-	unsigned int nr = 0;
+	unsigned int nr = 0, cut = cut_run(stack);
 
 	if (room < longest_stop)
 		return 0;
+
+	while (nr < cut && cut + longest_stop <= room)
+		ips[nr++] = PERF_CONTEXT_KERNEL;
 
 	for (unsigned int i = stack->user; i < stack->nr; i++) {
 		const struct unwind_frame *frame = &stack->frames[i];
@@ -95,9 +136,13 @@ unsigned int callchain__encode(const struct unwind_stack *stack, u64 *ips, unsig
 void callchain__decode(struct unwind_stack *stack, const struct ip_callchain *chain)
 {
 	enum callchain_origin origin = CALLCHAIN_ORIGIN_CFI;
+	u64 user = ip_callchain__user_start(chain);
+	u64 cut = user - ip_callchain__stitched_start(chain);
 	u64 run = 0;
 
-	for (u64 i = ip_callchain__user_start(chain); i < chain->nr; i++) {
+	stack->cut = cut < ARRAY_SIZE(cut_by_run) ? cut_by_run[cut] : CALLCHAIN_CUT_UNKNOWN;
+
+	for (u64 i = user; i < chain->nr; i++) {
 		bool leaf = stack->nr == stack->user;
 		u64 ip = chain->ips[i];
 

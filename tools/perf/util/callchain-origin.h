@@ -23,10 +23,17 @@ const char *callchain_stop__name(enum callchain_stop stop);
  *   frames of origin "cfi", unless a run says otherwise.
  * - A run of N >= 2 at the end says that the stop reason is N - 2. The kernel
  *   ends no chain so, which is how a stitched one is known.
+ *
+ * Before the user space part there may be a run of PERF_CONTEXT_KERNEL, with no
+ * address after it. Its length stands for the enum callchain_cut of a stack that
+ * stops at "dump-end".
  */
 
 /* Does @chain, which may be NULL, end in a stop reason? */
 bool ip_callchain__is_stitched(const struct ip_callchain *chain);
+
+/* The index in a stitched @chain at which what callchain__encode() wrote starts. */
+u64 ip_callchain__stitched_start(const struct ip_callchain *chain);
 
 /**
  * callchain__encode - Write the user space frames of a stack, and its stop.
@@ -39,7 +46,7 @@ bool ip_callchain__is_stitched(const struct ip_callchain *chain);
  */
 unsigned int callchain__encode(const struct unwind_stack *stack, u64 *ips, unsigned int room);
 
-/* Push the frames of the user space part of the stitched @chain, and set the stop. */
+/* Push the frames of the user space part of the stitched @chain, and say why they end. */
 void callchain__decode(struct unwind_stack *stack, const struct ip_callchain *chain);
 
 #endif /* __PERF_CALLCHAIN_ORIGIN_H */

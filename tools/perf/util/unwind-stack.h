@@ -61,23 +61,26 @@ enum callchain_stop {
  * enum callchain_cut - What more is known of a stack that stops at "dump-end".
  * @CALLCHAIN_CUT_UNKNOWN: Nothing.
  * @CALLCHAIN_CUT_FULL: The dump is as long as was asked for.
- * @CALLCHAIN_CUT_UNTOUCHED: The kernel stopped copying sooner, at a page that the
- *	program had never touched.
+ * @CALLCHAIN_CUT_LARGEST: The dump is as long as a sample can hold.
+ * @CALLCHAIN_CUT_UNTOUCHED: The kernel stopped copying inside a large frame, at
+ *	a page that the program had never touched.
+ * @CALLCHAIN_CUT_ABSENT: It stopped at some other page that was not in memory.
  * @CALLCHAIN_CUT_CONTESTED: Other samples show more than one caller for the last
  *	frame, and nothing tells which this one had.
  * @CALLCHAIN_CUT_UNPROVEN: Other samples show one caller for the last frame, but
  *	nothing shows that this one had it too.
- * @CALLCHAIN_CUT_MAX: The number of values.
  *
- * Files hold these values: append only.
+ * These are flags. Unwinding sets one of the first four, and joining may add one
+ * of the last two.
  */
 enum callchain_cut {
-	CALLCHAIN_CUT_UNKNOWN,
-	CALLCHAIN_CUT_FULL,
-	CALLCHAIN_CUT_UNTOUCHED,
-	CALLCHAIN_CUT_CONTESTED,
-	CALLCHAIN_CUT_UNPROVEN,
-	CALLCHAIN_CUT_MAX,
+	CALLCHAIN_CUT_UNKNOWN	= 0,
+	CALLCHAIN_CUT_FULL	= 1 << 0,
+	CALLCHAIN_CUT_LARGEST	= 1 << 1,
+	CALLCHAIN_CUT_UNTOUCHED	= 1 << 2,
+	CALLCHAIN_CUT_ABSENT	= 1 << 3,
+	CALLCHAIN_CUT_CONTESTED	= 1 << 4,
+	CALLCHAIN_CUT_UNPROVEN	= 1 << 5,
 };
 
 /**

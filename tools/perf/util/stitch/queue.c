@@ -66,7 +66,7 @@ static int emit_joined(struct callchain_queue *queue, const struct cut *cut,
 		       union perf_event *event)
 {
 	struct ip_callchain *chain = (void *)event + cut->chain_offset;
-	u64 user = ip_callchain__user_start(chain);
+	u64 user = ip_callchain__stitched_start(chain);
 	size_t head = (char *)&chain->ips[user] - (char *)event;
 	const char *rest = (char *)&chain->ips[chain->nr];
 	size_t tail = (char *)event + event->header.size - rest;

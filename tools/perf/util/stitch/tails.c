@@ -8,11 +8,15 @@
 
 #include "unwind-stack.h"
 
-/* A joined frame, with all its callers, and why those end. */
+/*
+ * A joined frame, with all its callers, and why those end. The list ends in an
+ * entry that is no frame, and that is all there is if joining was refused.
+ */
 struct tail {
 	const struct tail *caller;
 	u64 ip;
 	enum callchain_stop stop;
+	enum callchain_cut cut;
 	bool is_activation;
 };
 
@@ -22,6 +26,7 @@ static struct tail *join_tails__intern(struct join_tails *tails, const struct ta
 	struct tail *tail;
 
 	key = u64_map__key(u64_map__key(key, wanted->stop), wanted->is_activation);
+	key = u64_map__key(key, wanted->cut);
 	tail = u64_map__find(&tails->frames, key);
 	if (tail)
 		return tail;
@@ -36,35 +41,44 @@ static struct tail *join_tails__intern(struct join_tails *tails, const struct ta
 
 int join_tails__add(struct join_tails *tails, u64 key, const struct unwind_stack *stack)
 {
-	struct tail *tail = NULL;
+	struct tail wanted = {
+		.stop = stack->stop,
+		.cut = stack->cut & (CALLCHAIN_CUT_CONTESTED | CALLCHAIN_CUT_UNPROVEN),
+	};
+	struct tail *tail = join_tails__intern(tails, &wanted);
 
-	for (unsigned int i = stack->nr; i > 0; i--) {
+	for (unsigned int i = stack->nr; tail && i > 0; i--) {
 		const struct unwind_frame *frame = &stack->frames[i - 1];
-		const struct tail wanted = {
-			.caller = tail,
-			.ip = frame->ip,
-			.stop = stack->stop,
-			.is_activation = frame->is_activation,
-		};
 
 		if (frame->origin != CALLCHAIN_ORIGIN_JOINED)
 			break;
 
+		wanted.caller = tail;
+		wanted.ip = frame->ip;
+		wanted.is_activation = frame->is_activation;
 		tail = join_tails__intern(tails, &wanted);
-		if (!tail)
-			return -ENOMEM;
 	}
-	return tail ? u64_map__set(&tails->by_sample, key, tail) : 0;
+	if (!tail)
+		return -ENOMEM;
+
+	/* Joining has changed nothing. */
+	if (!tail->caller && !tail->cut && tail->stop == CALLCHAIN_STOP_DUMP_END)
+		return 0;
+
+	return u64_map__set(&tails->by_sample, key, tail);
 }
 
 void join_tails__complete(const struct join_tails *tails, u64 key, struct unwind_stack *stack)
 {
 	const struct tail *tail = u64_map__find(&tails->by_sample, key);
 
-	if (tail)
-		stack->stop = tail->stop;
+	if (!tail)
+		return;
 
-	for (; tail; tail = tail->caller) {
+	stack->stop = tail->stop;
+	stack->cut |= tail->cut;
+
+	for (; tail->caller; tail = tail->caller) {
 		if (!unwind_stack__push(stack, tail->ip, CALLCHAIN_ORIGIN_JOINED,
 					tail->is_activation))
 			return;
