@@ -2,9 +2,12 @@
 /* Count why stacks end, and tell the user what to do about it. */
 #include "callchain-stops.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
+#include <linux/zalloc.h>
 
 #include "callchain.h"
 #include "callchain-origin.h"
@@ -13,61 +16,101 @@
 #include "jit/generated.h"
 #include "map.h"
 #include "sample.h"
+#include "stitch/runtime.h"
 
 /* Fewer cut stacks than this do little to a profile. */
 #define NOTICE_MIN_PERCENT	5
-#define MAX_DUMP_SIZE		65528
+/* A runtime keeps its frames if so many stacks get through its code for each that does not. */
+#define THROUGH_PER_BREAK	10
 
-const struct callchain_cursor_node *
-callchain_cursor__outermost(const struct callchain_cursor *cursor)
+static bool callchain_cursor__has_generated(const struct callchain_cursor *cursor)
 {
-	const struct callchain_cursor_node *node = cursor->first, *found = NULL;
+	const struct callchain_cursor_node *node = cursor->first;
+	struct dso *last = NULL;
 
 	for (u64 i = 0; i < cursor->nr; i++, node = node->next) {
-		if (!node->ms.map)
+		/* Between two frames of generated code there is a step by frame pointer. */
+		if (node->origin != CALLCHAIN_ORIGIN_FP || !node->ms.map ||
+		    map__dso(node->ms.map) == last)
 			continue;
-		found = node;
-		if (callchain_param.order == ORDER_CALLER)
-			break;
-	}
-	return found;
-}
-
-static bool callchain_cursor__is_unwound(const struct callchain_cursor *cursor)
-{
-	const struct callchain_cursor_node *node = cursor->first, *prev = NULL;
-
-	/* One such frame may be the caller of an arm64 leaf, in a chain of frame pointers. */
-	for (u64 i = 0; i < cursor->nr; i++, node = node->next) {
-		if (node->origin != CALLCHAIN_ORIGIN_CFI)
-			continue;
-		if (prev && prev->ip != node->ip)
+		last = map__dso(node->ms.map);
+		if (dso__is_generated(last))
 			return true;
-		prev = node;
 	}
 	return false;
 }
 
-void callchain_stops__add(struct callchain_stops *stops, const struct perf_sample *sample,
-			  const struct callchain_cursor *cursor)
+static void callchain_stops__count(struct callchain_stops *stops, const struct perf_sample *sample,
+				   enum callchain_stop stop)
 {
 	const struct perf_event_attr *attr = &sample->evsel->core.attr;
 
 	stops->total++;
-	stops->nr[cursor->stop]++;
+	stops->nr[stop]++;
 
-	if (attr->sample_type & PERF_SAMPLE_STACK_USER)
+	stops->context.env = evsel__env(sample->evsel);
+	stops->context.unwound |= perf_sample__is_unwound(sample);
+	if (attr->sample_type & PERF_SAMPLE_STACK_USER) {
 		stops->dump_size = max(stops->dump_size, attr->sample_stack_user);
-	stops->joined |= callchain_param.stitch || ip_callchain__is_stitched(sample->callchain);
-	stops->from_branches |= evsel__has_branch_callstack(sample->evsel);
-	if (!stops->unwound)
-		stops->unwound = callchain_cursor__is_unwound(cursor);
-
-	if (cursor->stop == CALLCHAIN_STOP_NO_UNWIND_INFO) {
-		const struct callchain_cursor_node *node = callchain_cursor__outermost(cursor);
-
-		stops->in_jit += node && dso__is_generated(map__dso(node->ms.map));
+		stops->context.unjoined = !callchain_param.stitch;
 	}
+}
+
+const struct stack_break *callchain_stops__add_cut(struct callchain_stops *stops,
+						   const struct perf_sample *sample,
+						   const struct callchain_cursor *cursor,
+						   const struct callchain_cursor_node **culprit)
+{
+	enum stack_cause cause = callchain_cursor__cause(cursor, sample, culprit);
+	struct dso *dso = *culprit ? map__dso((*culprit)->ms.map) : NULL;
+	u64 key = u64_map__key(u64_map__key(dso ? (uintptr_t)RC_CHK_ACCESS(dso) : 0, cause),
+			       cursor->stop);
+	struct stack_break *brk = u64_map__find(&stops->breaks, key);
+
+	if (!brk) {
+		brk = zalloc(sizeof(*brk));
+		if (!brk || u64_map__set(&stops->breaks, key, brk)) {
+			free(brk);
+			return NULL;
+		}
+		brk->stop = cursor->stop;
+		brk->cause = cause;
+		brk->dso = dso__get(dso);
+		if (dso__is_generated(dso))
+			brk->runtime = thread__runtime((*culprit)->ms.thread);
+	}
+	brk->samples++;
+	stops->by_cause[cause]++;
+	callchain_stops__count(stops, sample, cursor->stop);
+	return brk;
+}
+
+int callchain_stops__add(struct callchain_stops *stops, const struct perf_sample *sample,
+			 const struct callchain_cursor *cursor)
+{
+	const struct callchain_cursor_node *culprit;
+
+	if (cursor->stop != CALLCHAIN_STOP_ROOT)
+		return callchain_stops__add_cut(stops, sample, cursor, &culprit) ? 0 : -ENOMEM;
+
+	if (perf_sample__is_unwound(sample) && callchain_cursor__has_generated(cursor))
+		stops->through_generated++;
+	callchain_stops__count(stops, sample, cursor->stop);
+	return 0;
+}
+
+void callchain_stops__exit(struct callchain_stops *stops)
+{
+	struct u64_map_slot *slot;
+
+	u64_map__for_each(&stops->breaks, slot) {
+		struct stack_break *brk = slot->value;
+
+		dso__put(brk->dso);
+		free(brk);
+	}
+	u64_map__exit(&stops->breaks);
+	memset(stops, 0, sizeof(*stops));
 }
 
 const char *callchain_stop__symptom(enum callchain_stop stop)
@@ -85,89 +128,68 @@ const char *callchain_stop__symptom(enum callchain_stop stop)
 	return symptoms[stop];
 }
 
-static const char *callchain_stops__max_stack_cure(const struct callchain_stops *stops)
+const char *callchain_stops__cure(const struct callchain_stops *stops,
+				  const struct stack_break *brk)
 {
-	if (stops->from_branches)
-		return stops->joined ? "Record with --call-graph dwarf." :
-				       "Try --stitch, or record with --call-graph dwarf.";
-	if (!stops->unwound)
-		return "Raise the sysctl kernel.perf_event_max_stack to record, "
-		       "and --max-stack to report.";
-	if (!stops->joined)
-		return "Try --stitch, or a higher --max-stack.";
-	return "A stitched stack holds " __stringify(CALLCHAIN_STITCH_MAX_STACK)
-	       " frames, so only the outermost callers are lost.";
+	struct cure_context context = stops->context;
+
+	context.through_generated = stops->through_generated >
+				    THROUGH_PER_BREAK * stops->by_cause[STACK_CAUSE_GENERATED_CODE];
+	return cure__for_cut(&context, brk->cause, brk->dso, brk->runtime);
 }
 
-const char *callchain_stops__cure(const struct callchain_stops *stops, enum callchain_stop stop,
-				  bool in_jit)
+/* The largest break of the commonest cause, or NULL. @cut is set to the stacks that count. */
+static const struct stack_break *callchain_stops__worst(const struct callchain_stops *stops,
+							u64 *cut)
 {
-	switch (stop) {
-	case CALLCHAIN_STOP_DUMP_END:
-		if (stops->joined)
-			return "Record with 'perf stitch record', "
-			       "or with the largest dumps: --call-graph dwarf,65528.";
-		if (stops->dump_size >= MAX_DUMP_SIZE)
-			return "Try --stitch.";
-		return "Try --stitch, or record with 'perf stitch record'.";
-	case CALLCHAIN_STOP_NO_UNWIND_INFO:
-		if (in_jit)
-			return "Have the JIT keep frame pointers or describe its frames: "
-			       "java -XX:+PreserveFramePointer, "
-			       "node --perf-prof-unwinding-info --perf-prof, python -X perf_jit.";
-		if (stops->unwound)
-			return "Install that code's debug package, "
-			       "or build it with -fasynchronous-unwind-tables.";
-		return "Record with --call-graph dwarf, or build with -fno-omit-frame-pointer.";
-	case CALLCHAIN_STOP_NO_BINARY:
-		return "Bring the recorded files here with 'perf archive', "
-		       "or point --symfs at them.";
-	case CALLCHAIN_STOP_MAX_STACK:
-		return callchain_stops__max_stack_cure(stops);
-	case CALLCHAIN_STOP_BAD_FRAME:
-		if (stops->unwound)
-			return "The unwind tables may be wrong there: "
-			       "check the CFI directives of any assembly.";
-		return "Record with --call-graph dwarf, or build with -fno-omit-frame-pointer.";
-	case CALLCHAIN_STOP_OTHER_STACK:
-		return "A dump holds one stack: build with -fno-omit-frame-pointer "
-		       "and record with --call-graph fp.";
-	case CALLCHAIN_STOP_ROOT:
-	case CALLCHAIN_STOP_MAX:
-	default:
-		return "";
+	const struct stack_break *worst = NULL;
+	struct u64_map_slot *slot;
+
+	*cut = 0;
+	u64_map__for_each(&stops->breaks, slot) {
+		const struct stack_break *brk = slot->value;
+		bool worse;
+
+		/* Whoever sets a limit knows of it. */
+		if (brk->stop == CALLCHAIN_STOP_MAX_STACK && !callchain_param.default_max_stack)
+			continue;
+
+		*cut += brk->samples;
+		if (!worst)
+			worse = true;
+		else if (brk->cause == worst->cause)
+			worse = brk->samples > worst->samples;
+		else if (stops->by_cause[brk->cause] == stops->by_cause[worst->cause])
+			worse = brk->cause < worst->cause;
+		else
+			worse = stops->by_cause[brk->cause] > stops->by_cause[worst->cause];
+		if (worse)
+			worst = brk;
 	}
+	return worst;
 }
 
 bool callchain_stops__notice(const struct callchain_stops *stops, char separator, char *buf,
 			     size_t size)
 {
-	enum callchain_stop worst = CALLCHAIN_STOP_DUMP_END;
-	char dump_end[64];
+	u64 cut, samples;
+	const struct stack_break *worst = callchain_stops__worst(stops, &cut);
 	const char *symptom;
-	u64 cut = 0;
+	char full_dump[64];
 
-	for (enum callchain_stop stop = worst; stop < CALLCHAIN_STOP_MAX; stop++) {
-		/* Whoever sets a limit knows of it. */
-		if (stop == CALLCHAIN_STOP_MAX_STACK && !callchain_param.default_max_stack)
-			continue;
-		cut += stops->nr[stop];
-		if (stops->nr[stop] > stops->nr[worst])
-			worst = stop;
-	}
-	if (!cut || cut * 100 < stops->total * NOTICE_MIN_PERCENT)
+	if (!worst || cut * 100 < stops->total * NOTICE_MIN_PERCENT)
 		return false;
 
-	symptom = callchain_stop__symptom(worst);
-	if (worst == CALLCHAIN_STOP_DUMP_END && stops->dump_size >= 1024) {
-		scnprintf(dump_end, sizeof(dump_end), "end where the %u KB dump does",
+	symptom = stack_cause__symptom(worst->cause);
+	if (worst->cause == STACK_CAUSE_FULL_DUMP && stops->dump_size >= 1024) {
+		scnprintf(full_dump, sizeof(full_dump), "end where the %u KB dump does",
 			  (stops->dump_size + 512) / 1024);
-		symptom = dump_end;
+		symptom = full_dump;
 	}
 
-	scnprintf(buf, size, "%" PRIu64 " of %" PRIu64 " stacks (%.1f%%) %s.%c%s",
-		  stops->nr[worst], stops->total, 100.0 * stops->nr[worst] / stops->total, symptom,
-		  separator,
-		  callchain_stops__cure(stops, worst, stops->in_jit * 2 > stops->nr[worst]));
+	samples = stops->by_cause[worst->cause];
+	scnprintf(buf, size, "%" PRIu64 " of %" PRIu64 " stacks (%.1f%%) %s.%c%s", samples,
+		  stops->total, 100.0 * samples / stops->total, symptom, separator,
+		  callchain_stops__cure(stops, worst));
 	return true;
 }

@@ -6,44 +6,73 @@
 #include <stddef.h>
 #include <linux/types.h>
 
+#include "stitch/cure.h"
+#include "u64-map.h"
 #include "unwind-stack.h"
 
-struct callchain_cursor;
-struct callchain_cursor_node;
-struct perf_sample;
+/**
+ * struct stack_break - The stacks that are cut for one cause, in one dso.
+ * @stop: Their stop.
+ * @cause: The cause.
+ * @dso: A reference to the code that is to blame, or NULL.
+ * @runtime: What made that code, if it is generated.
+ * @samples: How many there are.
+ */
+struct stack_break {
+	enum callchain_stop stop;
+	enum stack_cause cause;
+	struct dso *dso;
+	const struct runtime *runtime;
+	u64 samples;
+};
 
 /**
  * struct callchain_stops - Why the stacks of a recording end. Starts zeroed.
  * @total: The number of stacks.
  * @nr: How many end for each reason.
- * @in_jit: How many of those without unwind information end in generated code.
+ * @by_cause: How many are cut for each cause.
+ * @through_generated: How many are whole, and were unwound through generated code.
+ * @breaks: Each struct stack_break.
  * @dump_size: The largest stack dump that was asked for; 0 if none is left.
- * @joined: Cut stacks have been joined already, where that was possible.
- * @unwound: The frames come from unwind tables.
- * @from_branches: The frames come from the CPU's stack of calls.
+ * @context: What the samples show of how they were recorded.
  */
 struct callchain_stops {
 	u64 total;
 	u64 nr[CALLCHAIN_STOP_MAX];
-	u64 in_jit;
+	u64 by_cause[STACK_CAUSE_MAX];
+	u64 through_generated;
+	struct u64_map breaks;
 	u32 dump_size;
-	bool joined, unwound, from_branches;
+	struct cure_context context;
 };
 
-/* The outermost frame that lies in a map, which is where a stack broke; or NULL. */
-const struct callchain_cursor_node *
-callchain_cursor__outermost(const struct callchain_cursor *cursor);
+/* Count the stack of @sample, which is in @cursor. Returns 0 or -ENOMEM. */
+int callchain_stops__add(struct callchain_stops *stops, const struct perf_sample *sample,
+			 const struct callchain_cursor *cursor);
 
-/* Count the stack of @sample, which is in @cursor. */
-void callchain_stops__add(struct callchain_stops *stops, const struct perf_sample *sample,
-			  const struct callchain_cursor *cursor);
+/**
+ * callchain_stops__add_cut - The same, for a stack whose stop is not "root".
+ * @stops: The counts.
+ * @sample: The sample.
+ * @cursor: Its stack.
+ * @culprit: Set as by callchain_cursor__cause().
+ *
+ * Return: What it was counted under, or NULL if there is no memory.
+ */
+const struct stack_break *callchain_stops__add_cut(struct callchain_stops *stops,
+						   const struct perf_sample *sample,
+						   const struct callchain_cursor *cursor,
+						   const struct callchain_cursor_node **culprit);
+
+/* Leaves @stops zeroed. Its session must still exist. */
+void callchain_stops__exit(struct callchain_stops *stops);
 
 /* What stacks with this stop do, to follow "stacks": "end where the dump does". */
 const char *callchain_stop__symptom(enum callchain_stop stop);
 
-/* A sentence on what to do about the stacks that end for the reason @stop. */
-const char *callchain_stops__cure(const struct callchain_stops *stops, enum callchain_stop stop,
-				  bool in_jit);
+/* What to do about @brk, once all stacks are counted. */
+const char *callchain_stops__cure(const struct callchain_stops *stops,
+				  const struct stack_break *brk);
 
 /**
  * callchain_stops__notice - Say what cuts most stacks, and the cure, if many are cut.

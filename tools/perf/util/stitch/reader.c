@@ -12,10 +12,8 @@
 #include <linux/err.h>
 #include <linux/kernel.h>
 
-#include "addr_location.h"
 #include "build-id.h"
 #include "callchain.h"
-#include "callchain-origin.h"
 #include "debug.h"
 #include "evlist.h"
 #include "evsel.h"
@@ -61,45 +59,69 @@ static bool evsel__is_called(struct evsel *evsel, const char *prefix)
 	return !strncmp(name, prefix, len) && strchr(":/", name[len]);
 }
 
+static bool evsel__is_wanted(struct evsel *evsel)
+{
+	return !wanted.event || evsel__is_called(evsel, wanted.event);
+}
+
+static bool evsel__samples_group(const struct evsel *evsel)
+{
+	return (evsel->core.attr.sample_type & PERF_SAMPLE_READ) &&
+	       (evsel->core.attr.read_format & PERF_FORMAT_GROUP);
+}
+
+/* Do the records that @evsel writes hold samples that are wanted? */
+static bool evsel__writes_wanted(struct evsel *evsel)
+{
+	struct evsel *member;
+
+	if (!evsel__samples_group(evsel))
+		return evsel__is_wanted(evsel);
+	if (!evsel__is_group_leader(evsel))
+		return false;
+
+	for_each_group_evsel(member, evsel) {
+		if (evsel__is_wanted(member))
+			return true;
+	}
+	return false;
+}
+
 static int stitch_reader__sample(const struct perf_tool *tool,
 				 union perf_event *event __maybe_unused, struct perf_sample *sample,
 				 struct machine *machine)
 {
 	struct stitch_reader *reader = container_of(tool, struct stitch_reader, tool);
 	struct callchain_cursor *cursor = get_tls_callchain_cursor();
-	struct ip_callchain *recorded = sample->callchain;
-	struct addr_location al;
-	int err = 0;
+	struct thread *thread;
+	int err;
 
 	if (!cursor)
 		return -ENOMEM;
+	if (evsel__writes_wanted(sample->evsel))
+		reader->records++;
+	if (!evsel__is_wanted(sample->evsel))
+		return 0;
 
-	addr_location__init(&al);
-	if (machine__resolve(machine, &al, sample) < 0) {
-		err = -ENOMEM;
-		goto out;
-	}
-	if (wanted.event && !evsel__is_called(sample->evsel, wanted.event))
-		goto out;
-
-	callchain_cursor_reset(cursor);
-	if (recorded || (sample->evsel->core.attr.sample_type & PERF_SAMPLE_STACK_USER))
-		err = thread__resolve_callchain(al.thread, cursor, sample, /*parent=*/NULL,
-						/*root_al=*/NULL, CALLCHAIN_STITCH_MAX_STACK);
-
-	if (!err && !cursor->nr) {
-		struct map_symbol ms = { .thread = al.thread, .map = al.map, .sym = al.sym };
-
-		if (cursor->stop == CALLCHAIN_STOP_ROOT)
-			cursor->stop = CALLCHAIN_STOP_NO_UNWIND_INFO;
-		err = callchain_cursor_append(cursor, sample->ip, &ms, /*branch=*/false,
-					      /*flags=*/NULL, /*nr_loop_iter=*/0, /*iter_cycles=*/0,
-					      /*branch_from=*/0, /*srcline=*/NULL);
-	}
-	err = err ?: reader->stack(reader, sample, al.thread, cursor);
-out:
-	addr_location__exit(&al);
+	err = perf_sample__resolve_stack(sample, machine, cursor, &thread) ?:
+	      reader->stack(reader, sample, thread, cursor);
+	thread__put(thread);
 	return err;
+}
+
+static int stitch_reader__lost(const struct perf_tool *tool, union perf_event *event,
+			       struct perf_sample *sample, struct machine *machine __maybe_unused)
+{
+	struct stitch_reader *reader = container_of(tool, struct stitch_reader, tool);
+	bool by_event = event->header.type == PERF_RECORD_LOST_SAMPLES;
+
+	if (by_event && sample->evsel && !evsel__writes_wanted(sample->evsel)) {
+		/* Events share a ring buffer, so its count has these too. */
+		reader->lost.in_ring -= min(reader->lost.in_ring, (u64)event->lost_samples.lost);
+		return 0;
+	}
+	lost_samples__add(&reader->lost, event);
+	return 0;
 }
 
 static void setup_callchains(struct perf_session *session)
@@ -132,6 +154,8 @@ static void stitch_reader__init_tool(struct perf_tool *tool)
 	tool->namespaces	= perf_event__process_namespaces;
 	tool->fork		= perf_event__process_fork;
 	tool->exit		= perf_event__process_exit;
+	tool->lost		= stitch_reader__lost;
+	tool->lost_samples	= stitch_reader__lost;
 	tool->build_id		= perf_event__process_build_id;
 	tool->id_index		= perf_event__process_id_index;
 	tool->event_update	= perf_event__process_event_update;

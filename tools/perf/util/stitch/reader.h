@@ -6,6 +6,7 @@
 #include <subcmd/parse-options.h>
 
 #include "data.h"
+#include "stitch/census.h"
 #include "tool.h"
 
 struct callchain_cursor;
@@ -17,6 +18,9 @@ struct thread;
  *	and a stop. A sample with no callchain has its IP, and "no-unwind-info".
  * @inlines: Give inlined functions frames of their own.
  * @session: The recording. Its symbols and dsos last until stitch_reader__exit().
+ * @records: The number of sample records that were taken. A group may make several
+ *	samples of one.
+ * @lost: The number of those that the kernel dropped.
  * @tool: Private.
  * @data: Private.
  */
@@ -25,6 +29,8 @@ struct stitch_reader {
 		     struct thread *thread, struct callchain_cursor *cursor);
 	bool inlines;
 	struct perf_session *session;
+	u64 records;
+	struct lost_samples lost;
 	struct perf_tool tool;
 	struct perf_data data;
 };

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_STITCH_CURE_H
+#define __PERF_STITCH_CURE_H
+
+#include <stdbool.h>
+#include <linux/types.h>
+
+#include "stitch/cause.h"
+
+struct dso;
+struct perf_env;
+struct runtime;
+
+/**
+ * DOC: Cures
+ *
+ * A cure is a sentence or two on what to do. It works, and the recording does not
+ * show that it has been tried. Where nothing would help it says so, and starts
+ * with "None:". tests/shell/stitch_cures.sh applies each one.
+ *
+ * A recording and its stitched copy get the same cures, so none may depend on what
+ * only a dump shows. All are constant strings.
+ */
+
+/**
+ * struct cure_context - What the user has tried.
+ * @env: The recording's header, which may hold its command line; or NULL.
+ * @unjoined: The stacks have not been joined, and --stitch would do it.
+ * @unwound: Some samples have, or had, a dump.
+ * @through_generated: Stacks nearly always get through generated code.
+ * @lost: The kernel has dropped records.
+ */
+struct cure_context {
+	const struct perf_env *env;
+	bool unjoined, unwound, through_generated, lost;
+};
+
+/**
+ * cure__for_cut - What to do about stacks that are cut.
+ * @context: What has been tried.
+ * @cause: Why they are.
+ * @dso: The code that is to blame, or NULL.
+ * @runtime: What made it, if it is generated.
+ *
+ * Return: The cure.
+ */
+const char *cure__for_cut(const struct cure_context *context, enum stack_cause cause,
+			  struct dso *dso, const struct runtime *runtime);
+
+/* Likewise, for the frames of @dso that have no name. */
+const char *cure__for_unnamed(const struct cure_context *context, struct dso *dso,
+			      const struct runtime *runtime);
+
+/* And for lost samples. */
+const char *cure__for_lost(void);
+
+#endif /* __PERF_STITCH_CURE_H */
