@@ -272,6 +272,7 @@ static int stitcher__convert(struct stitch_record *run)
 		.output = run->output,
 		.join = true,
 		.keep_old = true,
+		.count_all = true,
 		.finish = stitcher__check_recorder,
 		.arg = run,
 	};
@@ -332,8 +333,9 @@ int cmd_stitch_record(int argc, const char **argv)
 	if (!args)
 		return -ENOMEM;
 
+	/* The header's command line then tells perf stitch stat how the file was made. */
+	args[0] = "stitch record";
 	/* The kernel's chain locates a precise event's interrupt, and may outreach the dump. */
-	args[0] = "record";
 	args[1] = "--fp-chain";
 	memcpy(args + 2, argv + 1, (argc - 1) * sizeof(*args));
 	err = cmd_record_hooked(argc + 1, args, &run.hooks);

@@ -41,6 +41,7 @@ static int stitch_file(int argc, const char **argv)
 	struct callchain_convert_opts opts = {
 		.output = "perf.data.stitched",
 		.join = true,
+		.count_all = true,
 		.exiting = true,
 	};
 	struct perf_data input = { .path = "perf.data", .mode = PERF_DATA_MODE_READ };

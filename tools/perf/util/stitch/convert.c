@@ -11,6 +11,7 @@
 #include <linux/err.h>
 #include <linux/zalloc.h>
 
+#include "callchain.h"
 #include "callchain-origin.h"
 #include "callchain-read.h"
 #include "comm.h"
@@ -22,6 +23,7 @@
 #include "evsel.h"
 #include "machine.h"
 #include "session.h"
+#include "stitch/census.h"
 #include "stitch/queue.h"
 #include "symbol.h"
 #include "synthetic-events.h"
@@ -51,8 +53,9 @@ struct converter {
 	struct callchain_join *join;
 	struct callchain_queue *queue;
 	bool has_dumps, has_deferred;
-	/* Lost samples are reported twice by newer kernels, and once by older ones. */
-	u64 lost_in_ring, lost_by_event;
+	struct lost_samples lost;
+	/* How many samples the current record stands for. */
+	unsigned int members;
 	/* Of the first and the last sample, as HEADER_SAMPLE_TIME has them. */
 	u64 times[2];
 	u64 event[RECORD_WORDS];
@@ -135,6 +138,34 @@ static void copy_chain(struct ip_callchain *chain, const struct perf_sample *sam
 	}
 }
 
+static void converter__count(struct converter *conv, enum callchain_stop stop)
+{
+	conv->stats->stacks += conv->members;
+	if (stop == CALLCHAIN_STOP_ROOT) {
+		conv->stats->whole_before += conv->members;
+		conv->stats->whole += conv->members;
+	}
+}
+
+static int converter__count_undumped(struct converter *conv, struct perf_sample *sample,
+				     struct machine *machine)
+{
+	struct callchain_cursor *cursor = get_tls_callchain_cursor();
+	struct thread *thread;
+	int err;
+
+	if (!cursor)
+		return -ENOMEM;
+
+	/* Inlined functions make no stack whole, and are slow to find. */
+	symbol_conf.inline_name = false;
+	err = perf_sample__resolve_stack(sample, machine, cursor, &thread);
+	converter__count(conv, cursor->stop);
+	callchain_cursor_reset(cursor);
+	thread__put(thread);
+	return err;
+}
+
 /* Append the unwound user space frames to @chain, in at most @room entries. */
 static int converter__unwind(struct converter *conv, struct perf_sample *sample,
 			     struct machine *machine, struct ip_callchain *chain, u64 room,
@@ -156,12 +187,7 @@ static int converter__unwind(struct converter *conv, struct perf_sample *sample,
 	if (!ip_callchain__is_stitched(chain))
 		point->site = NULL;
 
-	conv->stats->unwound++;
-	if (stack.stop == CALLCHAIN_STOP_ROOT)
-		conv->stats->whole_before++;
-	/* A stack that waits to be joined is counted after that. */
-	if (!point->site)
-		conv->stats->stops[stack.stop]++;
+	converter__count(conv, stack.stop);
 
 	unwind_stack__exit(&stack);
 	thread__put(thread);
@@ -218,7 +244,8 @@ static int converter__rewrite(struct converter *conv, union perf_event *event,
 
 	offset = perf_event__sample_event_size(&copy, attr.sample_type & FIELDS_BEFORE_CALLCHAIN,
 					       attr.read_format, 0);
-	return callchain_queue__add_cut(conv->queue, out, offset, &point, sample__join_key(sample));
+	return callchain_queue__add_cut(conv->queue, out, offset, &point, sample__join_key(sample),
+					conv->members);
 }
 
 static int convert_sample(const struct perf_tool *tool, union perf_event *event,
@@ -233,6 +260,15 @@ static int convert_sample(const struct perf_tool *tool, union perf_event *event,
 		conv->times[1] = max(conv->times[1], sample->time);
 	}
 	conv->stats->bytes_in += event->header.size;
+
+	conv->members = perf_sample__count_members(sample);
+	if (conv->opts->count_all && conv->has_dumps && !perf_sample__has_dump(sample)) {
+		int err = converter__count_undumped(conv, sample, machine);
+
+		if (err)
+			return err;
+	}
+
 	if (!(type & PERF_SAMPLE_STACK_USER) && !sample->deferred_callchain &&
 	    !sample->merged_callchain)
 		return callchain_queue__add(conv->queue, event);
@@ -288,11 +324,8 @@ static int convert_event(const struct perf_tool *tool, union perf_event *event,
 		      converter__send_jit_names(conv, event, machine);
 		break;
 	case PERF_RECORD_LOST:
-		conv->lost_in_ring += event->lost.lost;
-		break;
 	case PERF_RECORD_LOST_SAMPLES:
-		if (!(event->header.misc & PERF_RECORD_MISC_LOST_SAMPLES_BPF))
-			conv->lost_by_event += event->lost_samples.lost;
+		lost_samples__add(&conv->lost, event);
 		break;
 	default:
 		break;
@@ -411,11 +444,12 @@ static int queue_write(void *arg, const void *data, size_t size)
 	return data_writer__write(((struct converter *)arg)->desc.writer, data, size);
 }
 
-static int queue_joined(void *arg, u64 key, const struct unwind_stack *stack)
+static int queue_joined(void *arg, u64 key, unsigned int members, const struct unwind_stack *stack)
 {
 	struct converter *conv = arg;
 
-	conv->stats->stops[stack->stop]++;
+	if (stack->stop == CALLCHAIN_STOP_ROOT)
+		conv->stats->whole += members;
 	return conv->opts->joined ? conv->opts->joined(conv->opts->arg, key, stack) : 0;
 }
 
@@ -513,7 +547,7 @@ static int converter__run(struct converter *conv)
 		err = opts->finish(opts->arg, session);
 	err = err ?: data_writer__finish(conv->desc.writer, opts->keep_old);
 
-	conv->stats->lost = max(conv->lost_in_ring, conv->lost_by_event);
+	conv->stats->lost = lost_samples__count(&conv->lost);
 	conv->stats->bytes_in = perf_data__size(session->data) ?: conv->stats->bytes_in;
 	conv->stats->bytes_out = data_writer__size(conv->desc.writer);
 	return err;

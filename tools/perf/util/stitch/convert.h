@@ -11,16 +11,17 @@ struct thread;
 
 /**
  * struct callchain_convert_stats - What a conversion met.
- * @samples: All samples.
- * @unwound: Those that had a stack dump.
- * @whole_before: Of these, how many reached a root from their own dump.
- * @stops: Their number by the reason that they stop for in the output.
+ * @samples: All sample records.
+ * @stacks: All samples, as perf stitch stat counts them: with those that have no
+ *	dump, and with one for each member of a group.
+ * @whole_before: Of these, how many were whole by themselves.
+ * @whole: How many are whole in the output.
  * @lost: The samples that the kernel says it dropped.
  * @bytes_in: The size of the input; for a pipe, of the kernel's records in it.
  * @bytes_out: The size of the output.
  */
 struct callchain_convert_stats {
-	u64 samples, unwound, whole_before, stops[CALLCHAIN_STOP_MAX], lost;
+	u64 samples, stacks, whole_before, whole, lost;
 	u64 bytes_in, bytes_out;
 };
 
@@ -30,6 +31,8 @@ struct callchain_convert_stats {
  * @join: Complete cut stacks from other samples.
  * @need_dumps: Refuse an input without stack dumps.
  * @keep_old: Rename the file that is replaced to @output.old, as perf record does.
+ * @count_all: In a recording with dumps, also count the stacks of the samples that
+ *	have none. That loads the symbols of their code.
  * @exiting: perf exits next, so memory need not be freed.
  * @joined: If set, sees each cut stack after joining, by its sample__join_key().
  * @finish: If set, runs after the last record, and may veto the output.
@@ -37,7 +40,7 @@ struct callchain_convert_stats {
  */
 struct callchain_convert_opts {
 	const char *output;
-	bool join, need_dumps, keep_old, exiting;
+	bool join, need_dumps, keep_old, count_all, exiting;
 	int (*joined)(void *arg, u64 key, const struct unwind_stack *stack);
 	int (*finish)(void *arg, struct perf_session *session);
 	void *arg;

@@ -16,7 +16,8 @@
 struct cut {
 	struct perf_event_header header;
 	struct join_point point;
-	u64 key, chain_offset;
+	u64 key;
+	u32 members, chain_offset;
 };
 
 #define RECORD_CUT	UINT32_MAX
@@ -83,7 +84,7 @@ static int emit_joined(struct callchain_queue *queue, const struct cut *cut,
 	chain->nr = user + nr;
 	event->header.size = head + nr * sizeof(u64) + tail;
 
-	err = queue->ops->joined(queue->arg, cut->key, &stack) ?:
+	err = queue->ops->joined(queue->arg, cut->key, cut->members, &stack) ?:
 	      emit(queue, event, head) ?:
 	      emit(queue, queue->ips, nr * sizeof(u64)) ?:
 	      emit(queue, rest, tail);
@@ -134,12 +135,14 @@ int callchain_queue__add(struct callchain_queue *queue, const union perf_event *
 }
 
 int callchain_queue__add_cut(struct callchain_queue *queue, const union perf_event *event,
-			     size_t chain_offset, const struct join_point *point, u64 key)
+			     size_t chain_offset, const struct join_point *point, u64 key,
+			     unsigned int members)
 {
 	const struct cut cut = {
 		.header = { .type = RECORD_CUT, .size = sizeof(cut) },
 		.point = *point,
 		.key = key,
+		.members = members,
 		.chain_offset = chain_offset,
 	};
 

@@ -17,7 +17,7 @@ union perf_event;
  */
 struct callchain_queue_ops {
 	int (*write)(void *arg, const void *data, size_t size);
-	int (*joined)(void *arg, u64 key, const struct unwind_stack *stack);
+	int (*joined)(void *arg, u64 key, unsigned int members, const struct unwind_stack *stack);
 };
 
 /*
@@ -37,11 +37,13 @@ int callchain_queue__add(struct callchain_queue *queue, const union perf_event *
  * @chain_offset: Where the callchain is in @event.
  * @point: Where it was cut.
  * @key: For the joined() operation.
+ * @members: Likewise.
  *
  * Return: 0 or a negative errno.
  */
 int callchain_queue__add_cut(struct callchain_queue *queue, const union perf_event *event,
-			     size_t chain_offset, const struct join_point *point, u64 key);
+			     size_t chain_offset, const struct join_point *point, u64 key,
+			     unsigned int members);
 
 int callchain_queue__flush(struct callchain_queue *queue);
 

@@ -30,10 +30,10 @@ struct sighting {
 /* The same for all processes that map the code. */
 static u64 call_site(const struct callchain_cursor_node *node)
 {
-	u64 ip = node->ip - node->return_address;
+	u64 ip = node->return_address ? node->ip - 1 : node->ip;
+	const struct dso *dso = map__dso(node->ms.map);
 
-	return u64_map__key((uintptr_t)RC_CHK_ACCESS(map__dso(node->ms.map)),
-			    map__map_ip(node->ms.map, ip));
+	return u64_map__key((uintptr_t)RC_CHK_ACCESS(dso), map__map_ip(node->ms.map, ip));
 }
 
 static int rivals__see(struct rivals *rivals, struct u64_map *map, u64 key, u64 site,

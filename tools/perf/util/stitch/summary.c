@@ -44,17 +44,16 @@ static const char *size_str(char *buf, size_t len, u64 bytes)
 
 void stitch__print_summary(const struct callchain_convert_stats *stats, const char *output)
 {
-	u64 whole = stats->stops[CALLCHAIN_STOP_ROOT];
-	double scale = stats->unwound ? 100.0 / stats->unwound : 0;
+	double scale = stats->stacks ? 100.0 / stats->stacks : 0;
 	char in[32], out[32];
 
 	if (quiet)
 		return;
 
-	if (stats->unwound) {
+	if (stats->stacks) {
 		fprintf(stderr, "Whole stacks: %" PRIu64 " of %" PRIu64 " (%.1f%%) before, %"
-			PRIu64 " (%.1f%%) after.\n", stats->whole_before, stats->unwound,
-			stats->whole_before * scale, whole, whole * scale);
+			PRIu64 " (%.1f%%) after.\n", stats->whole_before, stats->stacks,
+			stats->whole_before * scale, stats->whole, stats->whole * scale);
 	} else if (stats->samples) {
 		fprintf(stderr, "No sample has a stack dump to unwind (perf record --call-graph dwarf).\n");
 	}
@@ -64,7 +63,7 @@ void stitch__print_summary(const struct callchain_convert_stats *stats, const ch
 		size_str(out, sizeof(out), stats->bytes_out),
 		size_str(in, sizeof(in), stats->bytes_in));
 
-	if (stats->unwound && whole * scale < WHOLE_ENOUGH && strcmp(output, "-"))
+	if (stats->stacks && stats->whole * scale < WHOLE_ENOUGH && strcmp(output, "-"))
 		fprintf(stderr, "'perf stitch stat -i %s' tells why the others end early.\n",
 			output);
 }
