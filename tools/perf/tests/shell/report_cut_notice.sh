@@ -15,14 +15,15 @@ make_stacks <<'END'
 3 no-binary walk leaf
 END
 same "the notice" "$(notice -g folded)" "10 of 100 stacks (10.0%) end where the stack dump does.
-Record with 'perf stitch record', or with the largest dumps: --call-graph dwarf,65528."
+Deep stacks need the largest dumps (--call-graph dwarf,65528), \
+and large frames need -fstack-clash-protection."
 grep "stacks" out && fail "the notice is on standard output"
 same "--quiet" "$(notice -q)" ""
 
 make_stacks <<< "10 no-binary walk leaf"
 notice | grep -q "perf archive" || fail "no cure for a missing file"
 make_stacks <<< "10 no-unwind-info walk leaf"
-notice | grep -q "PreserveFramePointer" || fail "no cure for generated code"
+notice | grep -q "keep frame pointers" || fail "no cure for generated code"
 
 make_stacks <<'END'
 99 root main walk leaf

@@ -34,7 +34,7 @@ same "a pipe" "$(run_perf stitch -q -i perf.data -o - | query "s" -i -)" "$(quer
 run_perf stitch stat > out || fail "text"
 same "the first line" "$(head -1 out)" "7 of 10 stacks (70.0%) are whole."
 grep -q "dwarf,65528" out || fail "no cure for short dumps"
-grep -q "PreserveFramePointer" out || fail "no cure for generated code"
+grep -q "keep frame pointers" out || fail "no cure for generated code"
 grep -q $'\e' out && fail "a name steers the terminal"
 grep -q "reuses" out && fail "a false warning"
 
