@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_UNWIND_CFI_SOURCE_GO_H
+#define __PERF_UNWIND_CFI_SOURCE_GO_H
+
+#include "go/table.h"
+#include "unwind-cfi/rule.h"
+
+struct dso_image;
+
+/**
+ * struct go_site - An address in a Go function.
+ * @image: The file.
+ * @func: The function.
+ * @addr: The address, as the file was linked.
+ * @delta: How many bytes the function has taken of the stack there; not negative.
+ */
+struct go_site {
+	const struct dso_image *image;
+	struct go_func func;
+	u64 addr;
+	s32 delta;
+};
+
+/* A rule has room for the frame pointer, the return address and the PC. */
+#define GO_RULE_SLOTS	3
+
+static inline void go_rule__save(struct cfi_rule *rule, unsigned int reg, s32 offset)
+{
+	rule->saved[rule->nr_saved++] = (struct cfi_slot){ reg, offset };
+}
+
+/*
+ * Complete @rule, which has the CFA at SP plus the site's delta, by how Go lays its
+ * frames out on one architecture. These clear "switches" where the code shows that
+ * SP is the function's own. They return false if nothing leads to the caller, not
+ * even the frame pointer.
+ */
+bool go_site__fill_x86_64(const struct go_site *site, struct cfi_rule *rule);
+bool go_site__fill_i386(const struct go_site *site, struct cfi_rule *rule);
+bool go_site__fill_arm64(const struct go_site *site, struct cfi_rule *rule);
+
+#endif /* __PERF_UNWIND_CFI_SOURCE_GO_H */
