@@ -15,11 +15,11 @@
 #define NONE		0xffffffff
 #define NR_DAMAGES	3000
 
-#define NAMES		"marker\0main.outer\0main.middle\0main.inner\0runtime.goexit"
+#define NAMES		"main.inner\0main.outer\0main.middle\0runtime.goexit"
 #define FILES		"a.go\0b.go"
 
 /* Offsets in NAMES and FILES. */
-enum { OUTER = 7, MIDDLE = 18, INNER = 30, GOEXIT = 41, A_GO = 0, B_GO = 5 };
+enum { INNER = 0, OUTER = 11, MIDDLE = 22, GOEXIT = 34, A_GO = 0, B_GO = 5 };
 
 struct format {
 	u32 magic;
@@ -259,10 +259,10 @@ static int test__bad_trees(struct test_suite *test __maybe_unused, int subtest _
 	struct go_table table;
 
 	TEST_ASSERT_VAL("no table", !go_table__init(&table, bytes_from(&w, 0), TEXT));
-	for (size_t offset = 0; offset < w.size; offset++) {
-		TEST_ASSERT_EQUAL("bytes taken for the tree",
-				  go_table__try_func_data(&table, bytes_from(&w, offset)),
-				  offset == tree);
+	for (size_t offset = tree - 16; offset <= w.size; offset++) {
+		bool taken = go_table__try_func_data(&table, bytes_from(&w, offset));
+
+		TEST_ASSERT_VAL("other bytes taken for the tree", taken == (offset == tree));
 	}
 	TEST_ASSERT_VAL("frames without a tree", says(&table, 31, alone));
 

@@ -78,6 +78,24 @@ static bool is_abi0_in_old_runtime(const char *name)
 	return true;
 }
 
+/* These hand C the address of their arguments. cgo's conversions are ordinary Go. */
+static bool is_cgo_stub(const char *name)
+{
+	static const char * const conversions[] = {
+		"CBytes", "CString", "GoBytes", "GoString", "GoStringN", "_CMalloc",
+	};
+	const char *stub = strstr(name, "._Cfunc_");
+
+	if (!stub)
+		return strstr(name, "._C2func_") || strstr(name, "._cgo_cmalloc");
+
+	for (size_t i = 0; i < ARRAY_SIZE(conversions); i++) {
+		if (!strcmp(stub + strlen("._Cfunc_"), conversions[i]))
+			return false;
+	}
+	return true;
+}
+
 static bool go_loader__is_abi0(struct go_loader *loader, const struct go_func *func)
 {
 	struct go_frame frames[GO_FRAMES_MAX];
@@ -90,6 +108,9 @@ static bool go_loader__is_abi0(struct go_loader *loader, const struct go_func *f
 		return go_func__has_argument_map(func) ||
 		       (loader->lacks_argument_maps && is_abi0_in_old_runtime(func->name));
 	}
+
+	if (is_cgo_stub(func->name))
+		return true;
 
 	/*
 	 * Assembly calls Go through a generated wrapper, which comes later and has the

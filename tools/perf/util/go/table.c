@@ -51,7 +51,7 @@ enum record_field {
 
 /* In bytes: what the length in struct symbol holds. */
 #define NAME_SIZE_MAX	0xffff
-/* So many trees must fit their functions. Other bytes have not been seen to pass for one. */
+/* So many trees must fit their functions: other bytes may pass for one by chance. */
 #define TREES_TO_CHECK	8
 
 /**
@@ -333,8 +333,8 @@ static const char *go_func__inlined_call(const struct go_func *func, u32 index, 
 	name = go_bytes__string(table->names, offset);
 	*call = func->start + go_bytes__u32(node, layout->node_call);
 
-	/* The first name is that of a marker, and any other follows the end of one. */
-	if (!name || !offset || name[-1] || *call >= func->end)
+	/* A name starts where another has ended. */
+	if (!name || (offset && name[-1]) || *call >= func->end)
 		return NULL;
 
 	/* A caller comes before its callees, so no walk goes round in circles. */
@@ -343,24 +343,31 @@ static const char *go_func__inlined_call(const struct go_func *func, u32 index, 
 
 bool go_table__try_func_data(struct go_table *table, struct go_bytes bytes)
 {
-	unsigned int nr_checked = 0;
+	unsigned int nr_fits = 0;
+	bool all_fit = true;
 
 	table->func_data = bytes;
-	for (u32 i = 0; i < table->nr_funcs && nr_checked < TREES_TO_CHECK; i++) {
+	for (u32 i = 0; i < table->nr_funcs && all_fit && nr_fits < TREES_TO_CHECK; i++) {
 		struct go_func func;
+		const char *name;
 		u64 call;
 
 		if (!go_table__func(table, i, &func) ||
 		    go_func__data(&func, DATA_INLINE_TREE) == NO_OFFSET)
 			continue;
 
-		if (!go_func__inlined_call(&func, 0, &call)) {
-			table->func_data = (struct go_bytes){};
-			return false;
-		}
-		nr_checked++;
+		name = go_func__inlined_call(&func, 0, &call);
+		all_fit = name;
+		/* Zeroes would give the first name, so that shows nothing. */
+		if (name != (const char *)table->names.data)
+			nr_fits++;
 	}
-	return true;
+
+	if (all_fit && nr_fits)
+		return true;
+
+	table->func_data = (struct go_bytes){};
+	return false;
 }
 
 static struct go_frame go_func__frame(const struct go_func *func, u64 addr)

@@ -16,6 +16,7 @@
 #include "dso-image.h"
 #include "go/elf.h"
 #include "map.h"
+#include "u64-map.h"
 #include "unwind-cfi/source.h"
 
 /* In bytes: Go's compiler refuses a larger frame. */
@@ -122,11 +123,15 @@ static struct cfi_rule *go_site__new_rule(const struct go_site *site,
 
 	rule->interrupts = role == GO_INJECTED;
 	rule->switches = func->writes_sp && site->addr != func->start;
-	if (go_site__fill(site, rule) && !(rule->switches && has_no_way_back))
-		return rule;
+	if (!go_site__fill(site, rule) || (rule->switches && has_no_way_back)) {
+		free(rule);
+		return NULL;
+	}
 
-	free(rule);
-	return NULL;
+	/* By SP it would find whatever the other stack has left there: let it not step. */
+	if (rule->switches)
+		rule->cfa_reg = UNWIND_NR_REGS;
+	return rule;
 }
 
 static bool go__lookup(const struct rule_query *query, struct cfi_lookup *found)
