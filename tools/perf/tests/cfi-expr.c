@@ -44,7 +44,7 @@ static const struct {
 	{ "branch not taken", OPS(AT(0, lit5, 0), AT(1, lit0, 0), AT(2, bra, 1), AT(5, lit6, 0)), 0,
 	  6 },
 	{ "past the dump", OPS(ARG(breg7, 9), OP(deref)), -ERANGE, 0 },
-	{ "below the dump", OPS(ARG(breg7, -8), OP(deref)), -ERANGE, 0 },
+	{ "below the dump", OPS(ARG(breg7, -8), OP(deref)), -EINVAL, 0 },
 	{ "unknown register", OPS(ARG(breg3, 0)), -EINVAL, 0 },
 	{ "no such register", OPS(ARG(regx, 1000)), -EINVAL, 0 },
 	{ "division by zero", OPS(OP(lit1), OP(lit0), OP(div)), -EINVAL, 0 },

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "debug.h"
+#include "huge-alloc.h"
 
 static void release_slot(const struct addr_cache_type *type, struct addr_key *slot)
 {
@@ -19,7 +20,7 @@ void *addr_cache__store(struct addr_cache *cache, const struct addr_cache_type *
 	struct addr_key *slot;
 
 	if (!cache->slots) {
-		cache->slots = calloc(1UL << type->bits, addr_cache_type__slot_size(type));
+		cache->slots = huge_zalloc(addr_cache_type__slot_size(type) << type->bits);
 		if (!cache->slots)
 			return NULL;
 		cache->type = type;

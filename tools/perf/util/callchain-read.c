@@ -38,15 +38,12 @@ u64 ip_callchain__user_start(const struct ip_callchain *chain)
 
 bool perf_sample__has_dump(const struct perf_sample *sample)
 {
-	const struct ip_callchain *chain = sample->callchain;
-
-	if (!(sample->evsel->core.attr.sample_type & PERF_SAMPLE_STACK_USER) ||
-	    !sample->user_regs || !sample->user_regs->regs)
-		return false;
-
-	/* An empty dump still has an IP to give, unless the callchain has more. */
-	return sample->user_stack.size || !chain ||
-	       ip_callchain__user_start(chain) + 1 >= chain->nr;
+	/*
+	 * Even an empty dump is better than the kernel's chain alone, which nothing
+	 * checks. The dump of a stack that is just growing is empty, for one.
+	 */
+	return (sample->evsel->core.attr.sample_type & PERF_SAMPLE_STACK_USER) &&
+	       sample->user_regs && sample->user_regs->regs;
 }
 
 static const char *frame_name(struct thread *thread, const struct unwind_frame *frame)
@@ -84,7 +81,7 @@ static bool is_root(const char *name)
 	return strstarts(name, "__libc_start_");
 }
 
-static bool reaches_root(const struct unwind_stack *stack, struct thread *thread)
+bool unwind_stack__reaches_root(const struct unwind_stack *stack, struct thread *thread)
 {
 	for (unsigned int i = stack->nr; i-- > stack->user && stack->nr - i <= ROOT_SLACK + 1;) {
 		if (is_root(frame_name(thread, &stack->frames[i])))
@@ -188,7 +185,7 @@ void callchain__read(struct unwind_stack *stack, struct thread *thread,
 		first = false;
 	}
 
-	if (!user || (symbols && reaches_root(stack, thread)))
+	if (!user || (symbols && unwind_stack__reaches_root(stack, thread)))
 		return;
 	if ((int)stack->nr >= (sample->evsel->core.attr.sample_max_stack ?: PERF_MAX_STACK_DEPTH))
 		stack->stop = CALLCHAIN_STOP_MAX_STACK;

@@ -29,6 +29,9 @@ bool perf_sample__has_dump(const struct perf_sample *sample);
 void callchain__read(struct unwind_stack *stack, struct thread *thread,
 		     struct perf_sample *sample, bool user, bool symbols);
 
+/* Does a chain of frame pointers end in a function that threads start in, by its name? */
+bool unwind_stack__reaches_root(const struct unwind_stack *stack, struct thread *thread);
+
 /* Does a resolved stack end in a function that threads start in? */
 bool callchain_cursor__reaches_root(const struct callchain_cursor *cursor);
 

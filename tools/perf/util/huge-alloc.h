@@ -3,7 +3,11 @@
 #define __PERF_HUGE_ALLOC_H
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
+#include <linux/kernel.h>
+
+#define HUGE_PAGE_SIZE	(2UL * 1024 * 1024)
 
 /*
  * malloc() for a large buffer that is filled from its start. What is never
@@ -13,11 +17,26 @@ static inline void *huge_alloc(size_t size)
 {
 	void *buf;
 
-	if (posix_memalign(&buf, 2 * 1024 * 1024, size))
+	if (posix_memalign(&buf, HUGE_PAGE_SIZE, size))
 		return NULL;
 
 	madvise(buf, size, MADV_HUGEPAGE);
 	return buf;
+}
+
+/*
+ * calloc() for a hash table. Each page of one is first read and then written, which
+ * is two faults; from this size on, clearing a whole huge page costs less.
+ */
+static inline void *huge_zalloc(size_t size)
+{
+	void *table;
+
+	if (size < HUGE_PAGE_SIZE / 8)
+		return calloc(1, size);
+
+	table = huge_alloc(PERF_ALIGN(size, HUGE_PAGE_SIZE));
+	return table ? memset(table, 0, size) : NULL;
 }
 
 #endif /* __PERF_HUGE_ALLOC_H */

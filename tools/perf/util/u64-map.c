@@ -4,12 +4,14 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "huge-alloc.h"
+
 static int u64_map__grow(struct u64_map *map)
 {
 	struct u64_map bigger = { .nr = map->nr, .bits = map->bits ? map->bits + 1 : 6 };
 	struct u64_map_slot *slot;
 
-	bigger.slots = calloc(u64_map__capacity(&bigger), sizeof(*slot));
+	bigger.slots = huge_zalloc(u64_map__capacity(&bigger) * sizeof(*slot));
 	if (!bigger.slots)
 		return -ENOMEM;
 

@@ -2,6 +2,8 @@
 /* What kind of code a frame is in, and what that means for its stack. */
 #include "unwind-stop.h"
 
+#include <elf.h>
+#include <string.h>
 #include <sys/mman.h>
 
 #include "dso.h"
@@ -12,17 +14,28 @@
 #include "thread.h"
 #include "warn-once.h"
 
-/* The dynamic linker's and musl's entry code has no rules, and is this short. */
-#define ENTRY_CODE_MAX	64
-
 static bool map__is_code(struct map *map)
 {
 	return map && map__dso(map) && (map__prot(map) & PROT_EXEC);
 }
 
-enum callchain_stop map__unwind_stop(struct map *map, u64 ip)
+/* .NET and Wine map PE files. Their code is there, but has no tables that we read. */
+static bool dso__is_foreign(struct dso *dso, struct machine *machine)
 {
-	const struct dso_image *image;
+	const char *suffix = strrchr(dso__long_name(dso), '.');
+	u8 magic[SELFMAG];
+
+	if (dso__has_build_id(dso))
+		return false;
+	if (suffix && !strcmp(suffix, ".dll"))
+		return true;
+
+	return dso__data_read_offset(dso, machine, 0, magic, SELFMAG) == SELFMAG &&
+	       memcmp(magic, ELFMAG, SELFMAG);
+}
+
+enum callchain_stop maps__unwind_stop(struct maps *maps, struct map *map, u64 ip)
+{
 	struct dso *dso;
 	u64 bias;
 
@@ -30,15 +43,9 @@ enum callchain_stop map__unwind_stop(struct map *map, u64 ip)
 		return CALLCHAIN_STOP_BAD_FRAME;
 
 	dso = map__dso(map);
-	if (dso__is_generated(dso))
+	if (dso__is_generated(dso) || map__image(map, ip, &bias) ||
+	    dso__is_foreign(dso, maps__machine(maps)))
 		return CALLCHAIN_STOP_NO_UNWIND_INFO;
-
-	image = map__image(map, ip, &bias);
-	if (image) {
-		bool is_entry_code = image->entry && ip - bias - image->entry < ENTRY_CODE_MAX;
-
-		return is_entry_code ? CALLCHAIN_STOP_ROOT : CALLCHAIN_STOP_NO_UNWIND_INFO;
-	}
 
 	pr_warning_once_for(dso__long_name(dso),
 			    "%s is missing or has changed since the recording: stacks end there.\n",
@@ -76,6 +83,6 @@ void unwind_stack__settle(struct unwind_stack *stack, struct thread *thread)
 
 	ip = unwind_frame__lookup_ip(unwind_stack__last(stack));
 	map = maps__find(maps, ip);
-	stack->stop = map__unwind_stop(map, ip);
+	stack->stop = maps__unwind_stop(maps, map, ip);
 	map__put(map);
 }

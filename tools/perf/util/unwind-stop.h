@@ -5,19 +5,21 @@
 #include "unwind-stack.h"
 
 struct map;
+struct maps;
 struct thread;
 
 /**
- * map__unwind_stop - Why does a stack end at an address that no rule covers?
+ * maps__unwind_stop - Why does a stack end at an address that no rule covers?
+ * @maps: The process.
  * @map: The map that holds @ip, or NULL.
  * @ip: A frame's lookup address.
  *
  * Warns, once for each, of a file that is missing.
  *
  * Return: "bad-frame" if no code is there, "no-binary" if its file is missing,
- * "root" if it is an entry point, and otherwise "no-unwind-info".
+ * and otherwise "no-unwind-info".
  */
-enum callchain_stop map__unwind_stop(struct map *map, u64 ip);
+enum callchain_stop maps__unwind_stop(struct maps *maps, struct map *map, u64 ip);
 
 /**
  * unwind_stack__settle - Finish a stack that libdw or libunwind filled.

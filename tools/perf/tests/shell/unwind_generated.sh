@@ -31,7 +31,8 @@ END
 JIT='leaf;helper;\[unknown\];'
 try "With a frame pointer" 'cc -O2 -DFRAME generated.c -o t' '^leaf;' "${JIT}enter;main;${START}"
 try "Without" 'cc -O2 generated.c -o t' '^leaf;' "${JIT}"
-try "Without, and rbp is the caller's" 'cc -O2 -fno-omit-frame-pointer generated.c -o t' '^leaf;' "${JIT}"
+try "Without, and rbp is the caller's" 'cc -O2 -fno-omit-frame-pointer generated.c -o t' '^leaf;' \
+	"${JIT}enter;main;${START}"
 
 cat > frameless.c <<'END'
 #include "burn.h"
@@ -42,7 +43,8 @@ NOINLINE void caller(void) { leaf(); sink++; }
 void (*volatile pointer)(void) = caller;
 int main(void) { pointer(); return 0; }
 END
-try "No rules and no frame" 'cc -O2 -fno-omit-frame-pointer frameless.c -o t' '^leaf;' 'leaf;'
+try "No rules and no frame" 'cc -O2 -fno-omit-frame-pointer frameless.c -o t' '^leaf;' \
+	"leaf;caller;main;${START}"
 
 # Runtimes leave a map in /tmp.
 noting_pid=(sh -c 'echo /tmp/perf-$$.map >> maps; exec "$@"' sh)

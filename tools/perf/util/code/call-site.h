@@ -32,7 +32,13 @@ enum call_kind dso_image__call_before(const struct dso_image *image, u64 addr, u
 enum call_kind x86__call_before(const struct dso_image *image, u64 addr, u64 *target);
 enum call_kind arm64__call_before(const struct dso_image *image, u64 addr, u64 *target);
 
-/* The same, with the addresses of a process. */
+/*
+ * Does the code from @start to @end have bytes that look like a jump to @target, or to an
+ * address that is not known? It is searched and not decoded: either answer may be wrong.
+ */
+bool x86__seems_to_jump(const struct dso_image *image, u64 start, u64 end, u64 target);
+
+/* The same as dso_image__call_before(), with the addresses of a process. */
 enum call_kind maps__call_before(struct maps *maps, u64 ip, u64 *target);
 
 #endif /* __PERF_CODE_CALL_SITE_H */

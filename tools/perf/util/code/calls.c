@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Which calls of an x86 program can lead to which functions. */
+/* Which calls of a program can lead to which functions. */
 #include "code/calls.h"
 
 #include <stdlib.h>
@@ -7,8 +7,10 @@
 
 #include "code/call-site.h"
 #include "code/flow.h"
+#include "code/root.h"
 #include "code/x86-targets.h"
 #include "dso-image.h"
+#include "jit/generated.h"
 #include "machine.h"
 #include "map.h"
 #include "maps.h"
@@ -19,6 +21,8 @@
 /* In bytes: a larger function is not read, and may lead anywhere. */
 #define FUNC_SIZE_MAX		(1024 * 1024)
 #define ENDBR_LEN		4
+/* In bytes: the room that compilers leave for a tracer ends this far into a function. */
+#define PATCH_SITE_MAX		16
 
 struct addr_list {
 	u64 *addrs;
@@ -30,13 +34,13 @@ struct addr_list {
  * @start: The start of its unwind table entry.
  * @calls: The return addresses of its calls.
  * @exits: The targets of its jumps that lie outside it.
- * @open: It may also leave for an address that is not known.
- * @stub: It does so at once, as an entry of the PLT does.
+ * @jumps: The addresses of its jumps through a pointer.
+ * @open: It may also leave for an address that is not known, in some other way.
  */
 struct code_func {
 	u64 start;
-	struct addr_list calls, exits;
-	bool open, stub;
+	struct addr_list calls, exits, jumps;
+	bool open;
 };
 
 static bool addr_list__add(struct addr_list *list, u64 addr)
@@ -67,30 +71,50 @@ static bool is_stub(const struct code *code, u64 ip)
 /* Returns false if some of the function's ways out stay unknown. */
 static bool code_func__sweep(struct code_func *func, const struct code *code, u64 end)
 {
-	enum code_op last = CODE_UNREADABLE;
+	struct code_insn insn, last = { .op = CODE_UNREADABLE };
+	const struct dso_image *image;
 	bool known = true;
+	u64 bias = 0;
 
-	for (u64 ip = func->start; ip < end;) {
-		struct code_insn insn = code__decode(code, ip);
-		bool jump = insn.op == CODE_JUMP || insn.op == CODE_COND;
+	image = code__image(code, func->start, &bias);
+	for (u64 ip = func->start; ip < end; ip += insn.len) {
+		bool inside;
 
-		if (insn.op == CODE_UNREADABLE)
+		insn = dso_image__decode(image, bias, ip);
+		inside = insn.target >= func->start && insn.target < end;
+
+		switch (insn.op) {
+		case CODE_UNREADABLE:
 			return false;
-
-		if (insn.op == CODE_CALL)
+		case CODE_PADDING:
+			/* A function that starts with room for a jump may have been given one. */
+			known &= ip != func->start;
+			continue;
+		case CODE_CALL:
 			known &= addr_list__add(&func->calls, ip + insn.len);
-		else if (jump && !insn.target)
-			known &= !code__is_frameless(code, ip);
-		else if (jump && (insn.target < func->start || insn.target >= end))
-			known &= addr_list__add(&func->exits, insn.target);
-
-		if (insn.op != CODE_PADDING)
-			last = insn.op;
-		ip += insn.len;
+			/* A retpoline calls into itself, and then returns to where it likes. */
+			known &= !inside || insn.target == func->start;
+			break;
+		case CODE_JUMP:
+		case CODE_COND:
+			if (!insn.target)
+				known &= addr_list__add(&func->jumps, ip);
+			else if (!inside)
+				known &= addr_list__add(&func->exits, insn.target);
+			break;
+		case CODE_RET:
+			/* The rules of -fsplit-stack's __morestack() skip the function that called. */
+			if (last.op == CODE_CALL && last.target)
+				known &= addr_list__add(&func->exits, last.target);
+			break;
+		default:
+			break;
+		}
+		last = insn;
 	}
 
 	/* Assembly code may run on into the next function. */
-	if (last == CODE_PLAIN || last == CODE_COND)
+	if (last.op == CODE_PLAIN || last.op == CODE_COND)
 		known &= addr_list__add(&func->exits, end);
 	return known;
 }
@@ -101,6 +125,7 @@ static void code_func__exit(void *value)
 
 	free(func->calls.addrs);
 	free(func->exits.addrs);
+	free(func->jumps.addrs);
 }
 
 /* The result is good until the next call. */
@@ -123,9 +148,10 @@ static const struct code_func *code__func(const struct code *code, u64 entry)
 		return cached;
 
 	at = code__lookup(code, entry);
-	func = (struct code_func){ .start = at.func, .stub = is_stub(code, entry) };
-	func.open = func.stub || !at.func || at.rule->func_size > FUNC_SIZE_MAX ||
-		    !code_func__sweep(&func, code, cfi_lookup__func_end(&at));
+	func = (struct code_func){ .start = at.func };
+	func.open = is_stub(code, entry) || !at.func || at.rule->func_size > FUNC_SIZE_MAX ||
+		    !code_func__sweep(&func, code, cfi_lookup__func_end(&at)) ||
+		    !at.rule->func_size;
 
 	cached = addr_cache__store(cache, &type, key, &func);
 	if (!cached)
@@ -161,57 +187,108 @@ static void tail_calls__add(struct tail_calls *set, const struct code *code, u64
 		set->open = true;
 }
 
-static void tail_calls__init(struct tail_calls *set, const struct code *code, u64 entry)
+/* Add what the function at index @i leads to. */
+static void tail_calls__follow(struct tail_calls *set, const struct code *code, unsigned int i,
+			       bool strict)
+{
+	const struct code_func *func = code__func(code, set->entries[i]);
+
+	/* Older compilers describe no epilogues, so that a tail call looks like a jump table. */
+	set->open |= func->open || (strict && func->jumps.nr);
+	for (unsigned int j = 0; j < func->jumps.nr && !set->open; j++)
+		set->open = code__is_frameless(code, func->jumps.addrs[j]);
+
+	for (unsigned int j = 0; j < func->exits.nr; j++)
+		tail_calls__add(set, code, func->exits.addrs[j]);
+}
+
+static void tail_calls__start(struct tail_calls *set, const struct code *code, u64 entry)
 {
 	set->nr = 0;
 	set->open = false;
 	tail_calls__add(set, code, entry);
-
-	for (unsigned int i = 0; i < set->nr; i++) {
-		const struct code_func *func = code__func(code, set->entries[i]);
-
-		set->open |= func->open;
-		for (unsigned int j = 0; j < func->exits.nr; j++)
-			tail_calls__add(set, code, func->exits.addrs[j]);
-	}
 }
 
-static enum code_link leads_to(const struct code *code, u64 entry, u64 wanted)
+static void tail_calls__init(struct tail_calls *set, const struct code *code, u64 entry)
+{
+	tail_calls__start(set, code, entry);
+	for (unsigned int i = 0; i < set->nr; i++)
+		tail_calls__follow(set, code, i, /*strict=*/false);
+}
+
+/*
+ * A function's cold part has a table entry of its own, which starts with the frame in
+ * place. A jump table or an exception may lead there.
+ */
+static bool is_fragment(const struct code *code, u64 func)
+{
+	const struct cfi_rule *rule = code__lookup(code, func).rule;
+
+	return !rule || !cfi_rule__is_frameless(rule, code->arch);
+}
+
+/* With @strict, any doubt ends the search, and the answer is then "maybe". */
+static enum code_link leads_to(const struct code *code, u64 entry, u64 wanted, bool strict)
 {
 	struct tail_calls set;
 
-	if (code__lookup(code, entry).func == wanted)
+	if (entry == wanted || code__lookup(code, entry).func == wanted)
 		return CODE_LINK_YES;
 
-	tail_calls__init(&set, code, entry);
-	for (unsigned int i = 0; i < set.nr; i++) {
-		if (set.entries[i] == wanted)
-			return CODE_LINK_YES;
+	tail_calls__start(&set, code, entry);
+	for (unsigned int i = 0; i < set.nr && !(strict && set.open); i++) {
+		tail_calls__follow(&set, code, i, strict);
+		for (unsigned int j = i; j < set.nr; j++) {
+			if (set.entries[j] == wanted)
+				return CODE_LINK_YES;
+		}
 	}
-	return set.open ? CODE_LINK_MAYBE : CODE_LINK_NO;
+	return set.open || (strict && is_fragment(code, wanted)) ? CODE_LINK_MAYBE : CODE_LINK_NO;
 }
 
-/* What makecontext() has a function return to never returns itself. Other functions do. */
-static bool is_dead_end(const struct code *code, u64 ip)
+/* Tracers turn the no-ops at the start of a function into a call while the program runs. */
+static bool follows_patch_site(const struct code *code, u64 ra)
 {
-	struct code_path path = code__walk_to_return(code, ip);
+	u64 ip = code__lookup(code, ra - 1).func;
+	struct code_insn insn = {};
 
-	return path.distance == CODE_NEVER && path.lost == CODE_NEVER;
+	if (ra - ip > PATCH_SITE_MAX)
+		return false;
+
+	for (; ip < ra; ip += insn.len) {
+		insn = code__insn(code, ip);
+		if (insn.op == CODE_UNREADABLE || insn.op == CODE_RET)
+			return false;
+	}
+	return ip == ra && insn.op == CODE_PADDING && code__lookup(code, ra).func != ra;
 }
 
-static enum code_link judge_link(const struct code *code, u64 ra, u64 func)
+/* Code that was made at run time is changed then too, whatever a file says of it. */
+static bool is_generated(const struct code *code, u64 ip)
 {
+	struct map *map = maps__find(code->maps, ip);
+	bool generated = map && dso__is_generated(map__dso(map));
+
+	map__put(map);
+	return generated;
+}
+
+static enum code_link judge_link(const struct code *code, u64 ra, u64 func, bool strict)
+{
+	enum code_link link = CODE_LINK_NO;
 	const struct cfi_rule *rule;
 	u64 target;
 
 	switch (maps__call_before(code->maps, ra, &target)) {
 	case CALL_DIRECT:
-		return func ? leads_to(code, target, func) : CODE_LINK_MAYBE;
+		link = func ? leads_to(code, target, func, strict) : CODE_LINK_MAYBE;
+		break;
 	case CALL_NONE:
 		rule = code__lookup(code, ra - 1).rule;
-		if (rule && (rule->signal || (rule->planted && is_dead_end(code, ra))))
+		if ((rule && rule->signal) || code__is_planted(code, ra) ||
+		    (strict && follows_patch_site(code, ra)))
 			return CODE_LINK_MAYBE;
-		return CODE_LINK_NO;
+		break;
 	case CALL_UNKNOWN:
 		if (code__lookup(code, ra - 1).stop == CALLCHAIN_STOP_BAD_FRAME)
 			return CODE_LINK_NO;
@@ -220,6 +297,7 @@ static enum code_link judge_link(const struct code *code, u64 ra, u64 func)
 	default:
 		return CODE_LINK_MAYBE;
 	}
+	return link == CODE_LINK_NO && is_generated(code, ra - 1) ? CODE_LINK_MAYBE : link;
 }
 
 enum code_link code__link(const struct code *code, u64 ra, u64 func)
@@ -237,9 +315,14 @@ enum code_link code__link(const struct code *code, u64 ra, u64 func)
 	if (cached)
 		return *cached;
 
-	link = judge_link(code, ra, func);
+	link = judge_link(code, ra, func, /*strict=*/false);
 	addr_cache__store(cache, &type, key, &link);
 	return link;
+}
+
+bool code__rules_out(const struct code *code, u64 ra, u64 func)
+{
+	return judge_link(code, ra, func, /*strict=*/true) == CODE_LINK_NO;
 }
 
 u64 code__callee(const struct code *code, u64 ra)
@@ -282,7 +365,7 @@ static unsigned int add_calls_to(const struct code *code, u64 func, bool tail_ca
 
 	image = map ? map__image(map, func, &bias) : NULL;
 	map__put(map);
-	if (!image)
+	if (!image || code->arch->link_register)
 		return nr;
 
 	branch_iter__init(&iter, image, func - bias);

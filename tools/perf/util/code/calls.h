@@ -22,6 +22,9 @@ enum code_link {
 /* Judge the return address @ra for the function that starts at @func, or 0 if that is unknown. */
 enum code_link code__link(const struct code *code, u64 ra, u64 func);
 
+/* The same for callers that end a stack on "no": is that certain, whatever built the code? */
+bool code__rules_out(const struct code *code, u64 ra, u64 func);
+
 /* Where the call before @ra leads; 0 if it goes through a pointer, as those to the PLT do. */
 u64 code__callee(const struct code *code, u64 ra);
 

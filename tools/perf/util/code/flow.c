@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Where x86 code can go from an address within a few hundred instructions. */
+/* Where code can go from an address within a few hundred instructions. */
 #include "code/flow.h"
 
+#include <elf.h>
 #include <linux/kernel.h>
 
+#include "dso-image.h"
 #include "machine.h"
+#include "map.h"
 #include "maps.h"
 #include "unwind-cfi/rule.h"
 
@@ -14,6 +17,36 @@
 #define ALIGN_MAX	64
 /* In bytes: the last entry of an unwind table is taken to be no longer than this. */
 #define LAST_FUNC_MAX	4096
+/* In bytes: a function that only switches stacks makes its call this soon. */
+#define SWITCH_MAX	256
+/* In bytes: how far into a function the making of its frame is looked for. */
+#define PROLOGUE_MAX	32
+
+const struct dso_image *code__image(const struct code *code, u64 ip, u64 *bias)
+{
+	struct map *map = maps__find(code->maps, ip);
+	const struct dso_image *image = map ? map__image(map, ip, bias) : NULL;
+
+	map__put(map);
+	return image && image->e_machine == code->arch->e_machine ? image : NULL;
+}
+
+struct code_insn dso_image__decode(const struct dso_image *image, u64 bias, u64 ip)
+{
+	if (!image)
+		return (struct code_insn){ .op = CODE_UNREADABLE };
+	if (image->e_machine == EM_AARCH64)
+		return arm64__decode(image, bias, ip);
+	return x86__decode(image, bias, ip);
+}
+
+struct code_insn code__decode(const struct code *code, u64 ip)
+{
+	u64 bias = 0;
+	const struct dso_image *image = code__image(code, ip, &bias);
+
+	return dso_image__decode(image, bias, ip);
+}
 
 struct code_insn code__insn(const struct code *code, u64 ip)
 {
@@ -46,8 +79,45 @@ bool code__is_frameless(const struct code *code, u64 ip)
 {
 	const struct cfi_rule *rule = code__lookup(code, ip).rule;
 
-	return !rule || rule->full ||
-	       (rule->cfa_reg == code->arch->sp && rule->cfa_offset == code->arch->word);
+	return !rule || rule->full || cfi_rule__is_frameless(rule, code->arch);
+}
+
+bool code__opens_frame(const struct code *code, u64 func, u64 ip)
+{
+	u64 bias = 0, end = min(ip, func + PROLOGUE_MAX);
+	const struct dso_image *image = code__image(code, func, &bias);
+
+	for (u64 at = func; at < end;) {
+		struct code_insn insn = dso_image__decode(image, bias, at);
+
+		if (insn.sp == CODE_SP_LOWERED)
+			return true;
+		if (insn.op != CODE_PLAIN && insn.op != CODE_PADDING)
+			break;
+		at += insn.len;
+	}
+	return false;
+}
+
+bool code__has_left_stack(const struct code *code, u64 func, u64 ip)
+{
+	unsigned int copies = 0;
+	bool loaded = false;
+
+	if (ip - func > SWITCH_MAX)
+		return false;
+
+	for (u64 at = func; at < ip;) {
+		struct code_insn insn = code__insn(code, at);
+
+		if (insn.op == CODE_UNREADABLE)
+			return false;
+		copies += insn.sp == CODE_SP_COPIED;
+		loaded |= insn.sp == CODE_SP_LOADED;
+		at += insn.len;
+	}
+	/* One copy is for the way back. alloca() makes another, and loads that once lowered. */
+	return loaded && copies <= 1;
 }
 
 /* Dijkstra's search, over the runs of instructions that jumps lead to. */

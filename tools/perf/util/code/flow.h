@@ -7,6 +7,8 @@
 
 #include "unwind-cfi/lookup.h"
 
+struct dso_image;
+
 /**
  * DOC: Distances
  *
@@ -22,7 +24,7 @@
 #define CODE_DETOUR	32U
 
 /**
- * struct code - The x86 code of a process, as its files have it.
+ * struct code - The code of a process, as its files have it.
  * @maps: The process.
  * @arch: Its architecture.
  */
@@ -42,20 +44,40 @@ enum code_op {
 	CODE_RET,
 };
 
+/* What an instruction does with the stack pointer, as far as checks of rules care. */
+enum code_sp {
+	CODE_SP_OTHER,
+	CODE_SP_LOWERED,
+	CODE_SP_COPIED,
+	/* From memory, or from a register other than the frame pointer. */
+	CODE_SP_LOADED,
+};
+
 /**
  * struct code_insn - What an instruction does to the flow of control.
  * @target: Where a direct call or jump leads; otherwise 0.
  * @op: An enum code_op.
  * @len: Its length.
+ * @sp: An enum code_sp.
+ * @ends_thread: It is only found where a thread has nothing left to do: x86's
+ *	hlt, or the setting up of the exit system call.
  */
 struct code_insn {
 	u64 target;
-	u8 op, len;
+	u8 op, len, sp;
+	bool ends_thread;
 };
 
 struct code_insn code__insn(const struct code *code, u64 ip);
 /* The same without the cache, for a pass over a whole function. */
 struct code_insn code__decode(const struct code *code, u64 ip);
+/* The same in a file, to whose addresses loading added @bias. */
+struct code_insn dso_image__decode(const struct dso_image *image, u64 bias, u64 ip);
+struct code_insn x86__decode(const struct dso_image *image, u64 bias, u64 ip);
+struct code_insn arm64__decode(const struct dso_image *image, u64 bias, u64 ip);
+
+/* The file that holds @ip, or NULL, and in @bias what loading added to its addresses. */
+const struct dso_image *code__image(const struct code *code, u64 ip, u64 *bias);
 
 #ifdef HAVE_LIBDW_SUPPORT
 static inline struct cfi_lookup code__lookup(const struct code *code, u64 ip)
@@ -75,6 +97,15 @@ u64 cfi_lookup__func_end(const struct cfi_lookup *at);
 
 /* Is @ip a place at which a function, having no frame left, may jump to another? */
 bool code__is_frameless(const struct code *code, u64 ip);
+
+/* Does the function at @func lower the stack pointer before its first branch, and before @ip? */
+bool code__opens_frame(const struct code *code, u64 func, u64 ip);
+
+/*
+ * Has the function that starts at @func moved to another stack by the time that
+ * it gets to @ip? Only the short functions that do nothing else are recognised.
+ */
+bool code__has_left_stack(const struct code *code, u64 func, u64 ip);
 
 /**
  * struct code_path - The outcome of a walk.

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Recognise an x86 call from its end. */
+/* Recognise x86 calls and jumps without decoding the code before them. */
 #include "code/call-site.h"
 
+#include <string.h>
 #include <linux/kernel.h>
 #include <linux/unaligned.h>
 
@@ -16,6 +17,11 @@
 #define GROUP5_CALL	2
 #define CALL_RM_LEN_MIN	2
 #define CALL_RM_LEN_MAX	7
+
+/* jmp rel32, which is as long as the call */
+#define OP_JMP_REL32	0xe9
+/* In bytes: more of a function than this is not searched. */
+#define SEARCH_MAX	(16 * 1024)
 
 #define MODRM_MOD(byte)	((byte) >> 6)
 #define MODRM_REG(byte)	((byte) >> 3 & 7)
@@ -45,22 +51,64 @@ static unsigned int x86_indirect_len(u8 modrm, u8 sib)
 
 enum call_kind x86__call_before(const struct dso_image *image, u64 addr, u64 *target)
 {
-	const u8 *insn = dso_image__at(image, addr - CALL_REL32_LEN, CALL_REL32_LEN);
+	unsigned int room = CALL_RM_LEN_MAX;
+	const u8 *end;
 
-	if (insn && insn[0] == OP_CALL_REL32) {
-		*target = addr + (s32)get_unaligned_le32(insn + 1);
-		if (dso_image__at(image, *target, 1))
-			return CALL_DIRECT;
-	}
+	/* The segment may start sooner than the longest call would. */
+	while (room && !dso_image__at(image, addr - room, room))
+		room--;
+	if (!room)
+		return CALL_NONE;
+	end = dso_image__at(image, addr - room, room) + room;
 
-	for (unsigned int len = CALL_RM_LEN_MIN; len <= CALL_RM_LEN_MAX; len++) {
-		insn = dso_image__at(image, addr - len, len);
-		if (insn && insn[0] == OP_GROUP5 && MODRM_REG(insn[1]) == GROUP5_CALL &&
+	/* Where the bytes can be read either way, this one rules out no callee. */
+	for (unsigned int len = CALL_RM_LEN_MIN; len <= room; len++) {
+		const u8 *insn = end - len;
+
+		if (insn[0] == OP_GROUP5 && MODRM_REG(insn[1]) == GROUP5_CALL &&
 		    x86_indirect_len(insn[1], len > CALL_RM_LEN_MIN ? insn[2] : 0) == len)
 			return CALL_INDIRECT;
 	}
 
-	/* A call out of the file, as generated code makes. */
-	insn = dso_image__at(image, addr - CALL_REL32_LEN, CALL_REL32_LEN);
-	return insn && insn[0] == OP_CALL_REL32 ? CALL_DIRECT : CALL_NONE;
+	if (room < CALL_REL32_LEN || end[-CALL_REL32_LEN] != OP_CALL_REL32)
+		return CALL_NONE;
+
+	*target = addr + (s32)get_unaligned_le32(end - sizeof(u32));
+	return CALL_DIRECT;
+}
+
+static bool is_plt_entry(const struct dso_image *image, u64 addr)
+{
+	/* endbr64, and the prefix bnd */
+	if (dso_image__has_code(image, addr, "\xf3\x0f\x1e\xfa"))
+		addr += 4;
+	if (dso_image__has_code(image, addr, "\xf2"))
+		addr++;
+	/* jmp *slot(%rip) */
+	return dso_image__has_code(image, addr, "\xff\x25");
+}
+
+bool x86__seems_to_jump(const struct dso_image *image, u64 start, u64 end, u64 target)
+{
+	size_t len = min_t(u64, end - start, SEARCH_MAX);
+	const u8 *code = end > start ? dso_image__at(image, start, len) : NULL, *at;
+
+	if (is_plt_entry(image, start))
+		return true;
+	if (!code)
+		return false;
+
+	for (at = memchr(code, OP_JMP_REL32, len); at;
+	     at = memchr(at + 1, OP_JMP_REL32, code + len - at - 1)) {
+		u64 next = start + (at - code) + CALL_REL32_LEN, to;
+
+		if (next - start > len)
+			break;
+
+		to = next + (s32)get_unaligned_le32(at + 1);
+		if (to == target || (to - start >= len && is_plt_entry(image, to)))
+			return true;
+	}
+	/* jmp *%rax and jmp *offset(%rax), with which C++ and Rust call virtual functions */
+	return memmem(code, len, "\xff\xe0", 2) || memmem(code, len, "\xff\x60", 2);
 }

@@ -108,15 +108,12 @@ u64 sample__join_key(const struct perf_sample *sample)
 	return u64_map__key(u64_map__key(when, sample->tid), sample->ip);
 }
 
-int sample__join_learn(struct perf_sample *sample, struct thread *thread,
+int sample__join_learn(struct perf_sample *sample __maybe_unused, struct thread *thread,
 		       struct unwind_stack *stack, struct callchain_join *join,
 		       struct join_point *point)
 {
 	/* A thread ID is used again after an exit, and a stack after an exec. */
 	u64 id = u64_map__key(thread__exec_comm(thread)->start, thread__tid(thread));
-
-	if (symbol_conf.unwind_style[0] != UNWIND_STYLE_CFI)
-		cfi__describe_stack(stack, thread, sample);
 
 	return callchain_join__learn(join, id, stack, point);
 }

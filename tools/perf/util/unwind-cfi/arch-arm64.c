@@ -7,10 +7,13 @@
 #include <linux/kernel.h>
 
 #include "dso-image.h"
-#include "unwind-cfi/arch.h"
+#include "unwind-cfi/state.h"
 
 /* In bytes: where x0 is in the kernel's struct rt_sigframe. */
 #define SIGFRAME_X0	312
+
+#define ARM64_NR_EXECVE		221
+#define ARM64_NR_EXECVEAT	281
 
 #define ARM64_REGS(f) {									\
 	f(0), f(1), f(2), f(3), f(4), f(5), f(6), f(7), f(8), f(9), f(10), f(11),	\
@@ -29,6 +32,28 @@ static bool arm64__is_sigreturn(const struct dso_image *image, u64 addr)
 	return dso_image__has_code(image, addr, "\x68\x11\x80\xd2\x01\x00\x00\xd4");
 }
 
+static bool arm64__is_cloning(const struct dso_image *image, u64 addr)
+{
+	/* mov x8, #__NR_clone or #__NR_clone3; svc #0; then cmp x0, #0 or cbz x0, child */
+	if (!dso_image__has_code(image, addr - 8, "\x88\x1b\x80\xd2\x01\x00\x00\xd4") &&
+	    !dso_image__has_code(image, addr - 8, "\x68\x36\x80\xd2\x01\x00\x00\xd4"))
+		return false;
+
+	/* fork() is the same system call, but in a function with a frame, which both return from. */
+	return dso_image__has_code(image, addr, "\x1f\x00\x00\xf1") ||
+	       dso_image__has_code(image, addr, "\x40\x00\x00\xb4\xc0\x03\x5f\xd6");
+}
+
+static bool arm64__may_be_in_exec(const struct cfi_state *state)
+{
+	u64 nr = cfi_state__has(state, ARM64_X8) ? state->regs[ARM64_X8] : 0;
+
+	return nr == ARM64_NR_EXECVE || nr == ARM64_NR_EXECVEAT;
+}
+
+/* What CONFIG_ARM64_VA_BITS can be, besides 52. */
+static const u8 arm64_address_bits[] = { 48, 47, 42, 39, 36, 0 };
+
 const struct unwind_arch unwind_arch__arm64 = {
 	.e_machine = EM_AARCH64,
 	.word = 8,
@@ -39,8 +64,11 @@ const struct unwind_arch unwind_arch__arm64 = {
 	.nr_regs = ARRAY_SIZE(arm64_regs),
 	.link_register = true,
 	.callee_saved = GENMASK_ULL(ARM64_FP, ARM64_X19),
-	.address_mask = GENMASK_ULL(47, 0),
+	.address_mask = GENMASK_ULL(51, 0),
+	.address_bits = arm64_address_bits,
 	.perf_regs = arm64_regs,
 	.sigframe = arm64_sigframe,
 	.is_sigreturn = arm64__is_sigreturn,
+	.is_cloning = arm64__is_cloning,
+	.may_be_in_exec = arm64__may_be_in_exec,
 };

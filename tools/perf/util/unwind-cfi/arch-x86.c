@@ -3,11 +3,12 @@
 #include "unwind-cfi/arch-x86.h"
 
 #include <elf.h>
+#include <errno.h>
 #include <linux/kernel.h>
 
 #include "dso-image.h"
 #include "unwind-cfi/arch.h"
-#include "unwind-cfi/dump.h"
+#include "unwind-cfi/state.h"
 #include "../../../arch/x86/include/uapi/asm/perf_regs.h"
 
 #define ENDBR64		"\xf3\x0f\x1e\xfa"
@@ -16,6 +17,8 @@
 #define JMP_RIP		"\xff\x25"
 /* In bytes: the PLT's first entry pushes a word, and has its jump this far in. */
 #define PLT0_JUMP_OFFSET	6
+/* In bytes: from the system call of clone() to the code that only the new thread runs. */
+#define CLONE_LEN	10
 
 /* In bytes: where x86-64's struct ucontext has uc_link, and the word of CS, GS, FS and SS. */
 #define UC_LINK		8
@@ -85,6 +88,27 @@ static bool x86_64__is_plt_jump(const struct dso_image *image, u64 addr)
 	return false;
 }
 
+static bool x86_64__is_cloning(const struct dso_image *image, u64 addr)
+{
+	for (u64 start = addr - CLONE_LEN + 1; start != addr + 1; start++) {
+		/* glibc: syscall; test %rax, %rax; jl error; jz child; ret; child: xor %ebp, %ebp */
+		if (dso_image__has_code(image, start, "\x0f\x05\x48\x85\xc0\x7c") &&
+		    dso_image__has_code(image, start + 7, "\x74\x01\xc3\x31\xed"))
+			return true;
+		/* musl: syscall; test %eax, %eax; jnz parent; xor %ebp, %ebp; pop %rdi */
+		if (dso_image__has_code(image, start, "\x0f\x05\x85\xc0\x75") &&
+		    dso_image__has_code(image, start + 6, "\x31\xed\x5f"))
+			return true;
+	}
+	return false;
+}
+
+/* The kernel keeps this in place of the result, during any system call. */
+static bool x86__may_be_in_exec(const struct cfi_state *state)
+{
+	return cfi_state__has(state, X86_64_RAX) && (s32)state->regs[X86_64_RAX] == -ENOSYS;
+}
+
 const struct unwind_arch unwind_arch__x86_64 = {
 	.e_machine = EM_X86_64,
 	.word = 8,
@@ -99,6 +123,8 @@ const struct unwind_arch unwind_arch__x86_64 = {
 	.sigframe = x86_64_sigframe,
 	.is_sigreturn = x86_64__is_sigreturn,
 	.is_plt_jump = x86_64__is_plt_jump,
+	.is_cloning = x86_64__is_cloning,
+	.may_be_in_exec = x86__may_be_in_exec,
 };
 
 const struct unwind_arch unwind_arch__i386 = {
@@ -113,4 +139,5 @@ const struct unwind_arch unwind_arch__i386 = {
 	.address_mask = GENMASK_ULL(31, 0),
 	.perf_regs = i386_regs,
 	.is_sigreturn = i386__is_sigreturn,
+	.may_be_in_exec = x86__may_be_in_exec,
 };

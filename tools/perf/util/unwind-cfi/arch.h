@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <linux/types.h>
 
+struct cfi_state;
 struct dso_image;
 struct maps;
 struct perf_sample;
@@ -25,13 +26,19 @@ struct thread;
  * @link_register: Calls leave the return address in a register, and a frame
  *	record may lie anywhere in its frame.
  * @callee_saved: The mask of DWARF registers that calls preserve.
- * @address_mask: The bits of a return address that are not a signature.
+ * @address_mask: The bits of a return address that are never a signature.
+ * @address_bits: The narrower widths that a kernel may give addresses, leaving
+ *	more bits to a signature. They fall, and end in 0. May be NULL.
  * @perf_regs: The perf register for each DWARF register.
  * @sigframe: For each DWARF register, where the kernel saves it on delivering
  *	a signal, as an offset from the trampoline's stack pointer. May be NULL.
  * @is_sigreturn: Tells whether the signal trampoline starts at an address.
  * @is_plt_jump: Tells whether an entry of the PLT jumps on from an address, with
  *	the stack as the call left it. May be NULL.
+ * @is_cloning: Tells whether an address lies between the system call of the C
+ *	library's clone() and the place where the two threads part. May be NULL.
+ * @may_be_in_exec: Tells from the registers with which a thread entered the kernel
+ *	whether that can have been for execve(), and not for a fault.
  */
 struct unwind_arch {
 	u16 e_machine;
@@ -39,10 +46,12 @@ struct unwind_arch {
 	bool link_register;
 	u64 callee_saved;
 	u64 address_mask;
-	const u8 *perf_regs;
+	const u8 *address_bits, *perf_regs;
 	const u16 *sigframe;
 	bool (*is_sigreturn)(const struct dso_image *image, u64 addr);
 	bool (*is_plt_jump)(const struct dso_image *image, u64 addr);
+	bool (*is_cloning)(const struct dso_image *image, u64 addr);
+	bool (*may_be_in_exec)(const struct cfi_state *state);
 };
 
 extern const struct unwind_arch unwind_arch__x86_64, unwind_arch__i386, unwind_arch__arm64;

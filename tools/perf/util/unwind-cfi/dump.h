@@ -34,4 +34,15 @@ static inline bool unwind_dump__read(const struct unwind_dump *dump, u64 addr,
 	return true;
 }
 
+/* Have the CPU fetch the part of the dump that lies some frames above @addr. */
+static inline void unwind_dump__prefetch(const struct unwind_dump *dump, u64 addr)
+{
+	/* In bytes: how far above, and the size of a cache line. */
+	const unsigned int ahead = 512, line = 64;
+	u64 offset = addr - dump->start + ahead;
+
+	for (u64 end = offset + 4 * line; offset < end && offset < dump->size; offset += line)
+		__builtin_prefetch((const char *)dump->data + offset);
+}
+
 #endif /* __PERF_UNWIND_CFI_DUMP_H */

@@ -6,6 +6,8 @@
 #include <errno.h>
 #include <linux/kernel.h>
 
+#include "unwind-cfi/arch-arm64.h"
+
 struct machine_state {
 	const struct cfi_state *frame;
 	u64 cfa;
@@ -29,6 +31,9 @@ static int push(struct machine_state *m, u64 val)
 
 static int push_reg(struct machine_state *m, u64 reg, u64 offset)
 {
+	if (m->frame->vg && reg == ARM64_VG)
+		return push(m, m->frame->vg + offset);
+
 	return cfi_state__has(m->frame, reg) ? push(m, m->frame->regs[reg] + offset) : -EINVAL;
 }
 
@@ -56,7 +61,7 @@ static int deref(struct machine_state *m, u64 addr, u64 size)
 {
 	u64 val;
 
-	if (!size || size > m->frame->arch->word)
+	if (!size || size > m->frame->arch->word || addr < m->frame->dump.start)
 		return -EINVAL;
 
 	return unwind_dump__read(&m->frame->dump, addr, size, &val) ? push(m, val) : -ERANGE;

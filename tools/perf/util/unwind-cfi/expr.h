@@ -18,8 +18,8 @@
  * @cfa: The value of DW_OP_call_frame_cfa.
  * @result: The top of the stack when the expression ends.
  *
- * Return: 0; -ERANGE if it reads outside the dump; -EINVAL if it is malformed,
- * over a limit, or needs a register that is not known.
+ * Return: 0; -ERANGE if it reads past the end of the dump; -EINVAL if it is malformed,
+ * is over a limit, reads below the stack pointer, or needs a register that is not known.
  */
 int cfi_expr__eval(const Dwarf_Op *ops, size_t nr, const struct cfi_state *state, u64 cfa,
 		   u64 *result);

@@ -1,29 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Frame pointers, for generated code and beyond the end of a dump. */
+/* Frame pointers, for code that has no rules. */
 #include "unwind-cfi/frame-pointer.h"
 
 #include <errno.h>
-#include <linux/perf_event.h>
+#include <linux/bits.h>
 
-#include "callchain-read.h"
 #include "code/call-site.h"
-#include "event.h"
-#include "unwind-cfi/lookup.h"
+#include "code/calls.h"
+#include "code/flow.h"
+#include "unwind-cfi/check.h"
 #include "unwind-cfi/rule.h"
 
-/* A register that points further up than this is not taken for a frame pointer. */
+/* In bytes: a register that points further up than this is not into the same stack. */
 #define FRAME_SIZE_MAX	(1024 * 1024)
-/* A function has set its frame pointer up this far in, if it does so at once. */
+/* Likewise: a function has set its frame pointer up this far in, if it does so at once. */
 #define PROLOGUE_MAX	32
-/* The frames that may come or go between a precise event and its interrupt. */
-#define SKID_RECORDS_MAX	8
+/* Likewise: the most that a stub without a frame record is taken to push, or to span. */
+#define STUB_MAX	1024
 
-static bool keeps_frame_record(struct maps *maps, const struct unwind_arch *arch, u64 func)
+static bool keeps_frame_record(const struct code *code, u64 func)
 {
 	for (u64 ip = func; ip <= func + PROLOGUE_MAX; ip += 4) {
-		struct cfi_lookup at = maps__cfi_lookup(maps, arch, ip);
+		struct cfi_lookup at = code__lookup(code, ip);
 
-		if (!at.rule || at.func != func)
+		if (!cfi_lookup__has_table(&at) || at.func != func)
 			break;
 		if (at.rule->frame_record)
 			return true;
@@ -36,136 +36,151 @@ static bool keeps_frame_record(struct maps *maps, const struct unwind_arch *arch
  * some outer function. That shows when the call before the return address is to
  * a function that has rules, and a record.
  */
-static bool returns_from_ruleless_code(struct maps *maps, const struct unwind_arch *arch, u64 ra)
+bool unwind_fp__may_be_ruleless(const struct code *code, u64 ra)
 {
-	struct cfi_lookup caller = maps__cfi_lookup(maps, arch, ra - 1);
+	struct cfi_frame caller = code__check_caller(code, ra, /*callee=*/0);
 	u64 target;
 
-	if (!caller.rule)
-		return caller.stop != CALLCHAIN_STOP_BAD_FRAME;
+	if (!cfi_lookup__has_table(&caller.at))
+		return caller.at.stop != CALLCHAIN_STOP_BAD_FRAME;
 
-	switch (maps__call_before(maps, ra, &target)) {
-	case CALL_NONE:
-		return caller.rule->signal || caller.rule->planted;
+	return caller.possible && (maps__call_before(code->maps, ra, &target) != CALL_DIRECT ||
+				   !keeps_frame_record(code, target));
+}
+
+/* @word without its signature, if it is then in code; else 0. */
+static u64 code_address(const struct code *code, u64 word)
+{
+	const u8 *bits = code->arch->address_bits;
+
+	word &= code->arch->address_mask;
+	while (word && code__lookup(code, word - 1).stop == CALLCHAIN_STOP_BAD_FRAME)
+		word &= bits && *bits ? BIT_ULL(*bits++) - 1 : 0;
+	return word;
+}
+
+/* What a word on the stack says about a frame at @ip that has no rule. */
+enum hint {
+	HINT_NONE,
+	/* It follows a call through a pointer, in compiled code. */
+	HINT_MAY_BE_CALLER,
+	/* It follows a call to code without rules, which starts just before @ip. */
+	HINT_IS_CALLER,
+};
+
+static enum hint hint_of(const struct code *code, u64 ra, u64 ip)
+{
+	struct cfi_lookup callee;
+	u64 target;
+
+	if (!ra || !code__lookup(code, ra - 1).func)
+		return HINT_NONE;
+
+	switch (maps__call_before(code->maps, ra, &target)) {
 	case CALL_DIRECT:
-		return !keeps_frame_record(maps, arch, target);
+		callee = code__lookup(code, target);
+		if (!cfi_lookup__has_table(&callee) && ip - target < STUB_MAX)
+			return HINT_IS_CALLER;
+		return code__rules_out(code, ra, ip) ? HINT_NONE : HINT_MAY_BE_CALLER;
 	case CALL_INDIRECT:
+		return HINT_MAY_BE_CALLER;
+	case CALL_NONE:
 	case CALL_UNKNOWN:
 	default:
-		return true;
+		return HINT_NONE;
 	}
 }
 
-bool unwind_fp__may_be_frameless(struct maps *maps, const struct cfi_state *state)
+/* Does @ra return into a function that has a frame record, which can hold @outer_ra? */
+static bool owns_record(const struct code *code, u64 ra, u64 outer_ra)
 {
-	const struct unwind_arch *arch = state->arch;
-	u64 top;
+	struct cfi_lookup at = code__lookup(code, ra - 1);
 
-	return !arch->link_register &&
-	       unwind_dump__read(&state->dump, state->regs[arch->sp], arch->word, &top) &&
-	       maps__cfi_lookup(maps, arch, top - 1).func &&
-	       maps__call_before(maps, top, NULL) != CALL_NONE;
+	return at.rule && at.rule->frame_record && !code__rules_out(code, outer_ra, at.func);
 }
 
-int unwind_fp__step(struct maps *maps, struct cfi_state *state, u64 *cfa)
+static int return_to(struct cfi_state *state, struct unwind_frame *frame, u64 ra, u64 cfa, u64 fp)
 {
 	const struct unwind_arch *arch = state->arch;
-	u64 fp = state->regs[arch->fp], next_fp, ra;
 
-	if (!cfi_state__has(state, arch->fp) || fp % arch->word ||
-	    fp - state->regs[arch->sp] > FRAME_SIZE_MAX)
-		return -EINVAL;
-
-	if (!unwind_dump__read(&state->dump, fp, arch->word, &next_fp) ||
-	    !unwind_dump__read(&state->dump, fp + arch->word, arch->word, &ra)) {
-		*cfa = fp + 2 * arch->word;
-		return -ERANGE;
-	}
-
-	ra &= arch->address_mask;
-	if (!returns_from_ruleless_code(maps, arch, ra))
-		return -EINVAL;
-
-	*cfa = fp + 2 * arch->word;
+	frame->cfa = cfa;
 	state->valid = 0;
-	cfi_state__set(state, arch->fp, next_fp);
-	cfi_state__set(state, arch->sp, *cfa);
+	cfi_state__set(state, arch->fp, fp);
+	cfi_state__set(state, arch->sp, cfa);
 	cfi_state__set(state, arch->pc, ra);
 	return 0;
 }
 
-/*
- * Walk the dump from the record at @fp as the kernel did from entry @i, to the
- * entry that it read from the record at @record. Returns 0 if the two differ.
- */
-static u64 follow_chain(const struct ip_callchain *chain, u64 i, const struct cfi_state *top,
-			u64 fp, u64 record)
+/* The record, which holds @outer_ra, is another function's. Find the call that that has made. */
+static int step_over_stub(const struct code *code, struct cfi_state *state,
+			  struct unwind_frame *frame, u64 outer_ra)
 {
-	unsigned int word = top->arch->word;
-	u64 ra;
+	const struct unwind_arch *arch = state->arch;
+	u64 fp = state->regs[arch->fp], sp = state->regs[arch->sp], ra;
 
-	for (; i < chain->nr && fp != record; i++) {
-		if (!unwind_dump__read(&top->dump, fp + word, word, &ra) ||
-		    ((ra ^ chain->ips[i]) & top->arch->address_mask) ||
-		    !unwind_dump__read(&top->dump, fp, word, &fp))
-			return 0;
-	}
-	return i;
-}
-
-/*
- * The registers of a PEBS sample may be older than its chain, which then starts
- * at another record. Find the first record that the two have in common.
- */
-static u64 chain_index_of(const struct ip_callchain *chain, const struct cfi_state *top, u64 record)
-{
-	/* After the context marker comes the IP. */
-	u64 first = ip_callchain__user_start(chain) + 2, fp = top->regs[top->arch->fp];
-
-	if (fp == record)
-		return first <= chain->nr && chain->ips[first - 1] == top->regs[top->arch->pc] ?
-		       first : chain->nr;
-
-	for (unsigned int skipped = 0; skipped < SKID_RECORDS_MAX && fp != record; skipped++) {
-		for (u64 i = first; i < first + SKID_RECORDS_MAX && i < chain->nr; i++) {
-			u64 found = follow_chain(chain, i, top, fp, record);
-
-			if (found)
-				return found;
-		}
-		if (!unwind_dump__read(&top->dump, fp, top->arch->word, &fp))
+	for (u64 slot = sp; slot < fp && slot - sp < STUB_MAX; slot += arch->word) {
+		if (!unwind_dump__read(&state->dump, slot, arch->word, &ra))
 			break;
+
+		ra = code_address(code, ra);
+		if (hint_of(code, ra, frame->ip) != HINT_NONE && owns_record(code, ra, outer_ra))
+			return return_to(state, frame, ra, slot + arch->word, fp);
 	}
-	return chain->nr;
+	return -EINVAL;
 }
 
-void unwind_fp__continue(struct unwind_stack *stack, struct maps *maps,
-			 const struct cfi_state *top, u64 last_fp,
-			 const struct ip_callchain *chain)
+/* What would be the return address of a frame that has done nothing to the stack; or 0. */
+static u64 leaf_return_address(const struct code *code, const struct cfi_state *state)
 {
-	const struct unwind_arch *arch = top->arch;
-	struct unwind_frame *frame = unwind_stack__last(stack);
-	struct cfi_lookup at = maps__cfi_lookup(maps, arch, unwind_frame__lookup_ip(frame));
+	const struct unwind_arch *arch = state->arch;
+	u64 ra = 0;
 
-	for (u64 i = chain_index_of(chain, top, last_fp); i < chain->nr; i++) {
-		u64 ra = chain->ips[i];
+	if (!arch->link_register)
+		unwind_dump__read(&state->dump, state->regs[arch->sp], arch->word, &ra);
+	else if (cfi_state__has(state, arch->ra))
+		ra = state->regs[arch->ra];
+	return code_address(code, ra);
+}
 
-		if (at.rule ? !at.rule->frame_record : !returns_from_ruleless_code(maps, arch, ra))
-			return;
+int unwind_fp__step(const struct code *code, struct cfi_state *state, struct unwind_frame *frame,
+		    bool *by_record)
+{
+	const struct unwind_arch *arch = state->arch;
+	u64 fp = state->regs[arch->fp], sp = state->regs[arch->sp], next_fp = 0, ra = 0;
+	u64 top = frame->is_activation ? leaf_return_address(code, state) : 0;
+	enum hint hint = hint_of(code, top, frame->ip);
+	bool in_dump, own;
 
-		at = maps__cfi_lookup(maps, arch, ra - 1);
-		if (ra >= PERF_CONTEXT_MAX || at.stop == CALLCHAIN_STOP_BAD_FRAME)
-			return;
+	if (!cfi_state__has(state, arch->fp) || fp % arch->word)
+		return -EINVAL;
 
-		frame = unwind_stack__push(stack, ra, CALLCHAIN_ORIGIN_FP,
-					   at.rule && at.rule->signal);
-		if (!frame)
-			return;
+	in_dump = fp >= sp && unwind_dump__read(&state->dump, fp, arch->word, &next_fp) &&
+		  unwind_dump__read(&state->dump, fp + arch->word, arch->word, &ra);
+	ra = in_dump ? code_address(code, ra) : 0;
+	own = ra && unwind_fp__may_be_ruleless(code, ra);
+	*by_record = false;
 
-		frame->func = at.func;
-		if (at.rule ? at.rule->root : at.stop == CALLCHAIN_STOP_ROOT) {
-			stack->stop = CALLCHAIN_STOP_ROOT;
-			return;
-		}
+	/* A function with a record has saved the link register there, and may not have used it. */
+	if (hint != HINT_NONE && !(arch->link_register && top == ra)) {
+		/* A step by frame pointer would skip the caller of a frameless leaf. */
+		bool from_compiled = ra && code__lookup(code, ra - 1).func;
+
+		if (ra && (hint == HINT_IS_CALLER || from_compiled) && owns_record(code, top, ra))
+			return return_to(state, frame, top,
+					 arch->link_register ? sp : sp + arch->word, fp);
+		if (!own || from_compiled || hint == HINT_IS_CALLER)
+			return -EINVAL;
 	}
+
+	if (fp - sp > FRAME_SIZE_MAX)
+		return -EXDEV;
+	if (!in_dump) {
+		frame->cfa = fp + 2 * arch->word;
+		return -ERANGE;
+	}
+	if (!own)
+		return ra ? step_over_stub(code, state, frame, ra) : -EINVAL;
+
+	*by_record = true;
+	return return_to(state, frame, ra, fp + 2 * arch->word, next_fp);
 }

@@ -54,9 +54,11 @@ void dso__free_cfi(struct dso *dso)
 	zfree(&RC_CHK_ACCESS(dso)->cfi);
 }
 
-static struct cfi_lookup map__cfi_lookup(struct map *map, const struct unwind_arch *arch, u64 ip)
+/* Ask all sources, or only those that read the code. */
+static struct cfi_lookup ask(struct maps *maps, struct map *map, const struct unwind_arch *arch,
+			     u64 ip, bool only_code)
 {
-	struct cfi_lookup found = { .stop = map__unwind_stop(map, ip) };
+	struct cfi_lookup found = { .stop = maps__unwind_stop(maps, map, ip) };
 	struct rule_query query = { .map = map, .arch = arch, .ip = ip };
 	u64 bias = 0;
 
@@ -71,8 +73,12 @@ static struct cfi_lookup map__cfi_lookup(struct map *map, const struct unwind_ar
 	}
 
 	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
+		if (only_code && sources[i]->origin != CALLCHAIN_ORIGIN_CODE)
+			continue;
+
 		if (sources[i]->lookup(&query, &found)) {
 			found.origin = sources[i]->origin;
+			found.exact = sources[i]->exact;
 			break;
 		}
 	}
@@ -81,7 +87,14 @@ static struct cfi_lookup map__cfi_lookup(struct map *map, const struct unwind_ar
 	return found;
 }
 
-struct cfi_lookup maps__cfi_lookup(struct maps *maps, const struct unwind_arch *arch, u64 ip)
+struct cfi_lookup maps__cfi_ask(struct maps *maps, struct map *map, const struct unwind_arch *arch,
+				u64 ip)
+{
+	return ask(maps, map, arch, ip, /*only_code=*/false);
+}
+
+static struct cfi_lookup ask_cached(struct maps *maps, const struct unwind_arch *arch, u64 ip,
+				    bool only_code)
 {
 	static const struct addr_cache_type type = {
 		.name = "unwind rules",
@@ -89,7 +102,7 @@ struct cfi_lookup maps__cfi_lookup(struct maps *maps, const struct unwind_arch *
 		.value_size = sizeof(struct cfi_lookup),
 	};
 	/* While its code ID stands, a process keeps the dsos, and so the rules, alive. */
-	const struct addr_key key = { .space = maps__code_id(maps), .addr = ip };
+	const struct addr_key key = { maps__code_id(maps), ip, only_code };
 	struct addr_cache *cache = &maps__machine(maps)->rule_cache;
 	const struct cfi_lookup *cached = addr_cache__find(cache, &type, key);
 	struct cfi_lookup found;
@@ -99,11 +112,22 @@ struct cfi_lookup maps__cfi_lookup(struct maps *maps, const struct unwind_arch *
 		return *cached;
 
 	map = maps__find(maps, ip);
-	found = map__cfi_lookup(map, arch, ip);
+	found = ask(maps, map, arch, ip, only_code);
 	map__put(map);
 
 	/* Code may yet be mapped at a bad address, which changes no code ID. */
 	if (found.stop != CALLCHAIN_STOP_BAD_FRAME)
 		addr_cache__store(cache, &type, key, &found);
 	return found;
+}
+
+struct cfi_lookup maps__cfi_lookup(struct maps *maps, const struct unwind_arch *arch, u64 ip)
+{
+	return ask_cached(maps, arch, ip, /*only_code=*/false);
+}
+
+struct cfi_lookup maps__cfi_second_opinion(struct maps *maps, const struct unwind_arch *arch,
+					   u64 ip)
+{
+	return ask_cached(maps, arch, ip, /*only_code=*/true);
 }

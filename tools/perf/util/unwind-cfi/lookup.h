@@ -6,6 +6,7 @@
 
 struct cfi_rule;
 struct dso;
+struct map;
 struct maps;
 struct unwind_arch;
 
@@ -15,13 +16,21 @@ struct unwind_arch;
  * @func: The start of the rule's function, in the process; 0 if unknown.
  * @stop: Without a rule, why a stack ends here.
  * @origin: With a rule, the origin of the caller that it finds.
+ * @exact: The rule's source is never wrong.
  */
 struct cfi_lookup {
 	const struct cfi_rule *rule;
 	u64 func;
 	enum callchain_stop stop;
 	enum callchain_origin origin;
+	bool exact;
 };
+
+/* Is there a rule that was not worked out from the code? */
+static inline bool cfi_lookup__has_table(const struct cfi_lookup *at)
+{
+	return at->rule && at->origin != CALLCHAIN_ORIGIN_CODE;
+}
 
 #ifdef HAVE_LIBDW_SUPPORT
 /**
@@ -36,6 +45,14 @@ struct cfi_lookup {
  * Return: The answer of the first source that has one.
  */
 struct cfi_lookup maps__cfi_lookup(struct maps *maps, const struct unwind_arch *arch, u64 ip);
+
+/* The same without the cache, which is for callers that have their own. */
+struct cfi_lookup maps__cfi_ask(struct maps *maps, struct map *map, const struct unwind_arch *arch,
+				u64 ip);
+
+/* Ask the code itself, for an address at which the tables' rule has led nowhere. */
+struct cfi_lookup maps__cfi_second_opinion(struct maps *maps, const struct unwind_arch *arch,
+					   u64 ip);
 
 /* Free what the rule sources keep for @dso. */
 void dso__free_cfi(struct dso *dso);

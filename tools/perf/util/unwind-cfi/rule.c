@@ -150,6 +150,11 @@ struct cfi_rule *cfi_rule__new_entry(const struct unwind_arch *arch)
 		.nr_saved = 1,
 	};
 
+	if (arch->link_register) {
+		head.same |= BIT_ULL(arch->ra);
+		head.cfa_offset = 0;
+		head.nr_saved = 0;
+	}
 	return cfi_rule__dup(&head, &(struct cfi_slot){ arch->ra, -arch->word });
 }
 
@@ -164,17 +169,6 @@ struct cfi_rule *cfi_rule__new_sigreturn(const struct unwind_arch *arch)
 	for (unsigned int reg = 0; reg < arch->nr_regs; reg++)
 		saved[reg] = (struct cfi_slot){ reg, arch->sigframe[reg] };
 	return cfi_rule__dup(&head, saved);
-}
-
-struct cfi_rule *cfi_rule__new_planted(const struct cfi_rule *rule)
-{
-	/* Padding has no rule to carry the mark: make one that cannot step. */
-	struct cfi_rule head = { .cfa_reg = UNWIND_NR_REGS };
-
-	if (rule && !rule->full)
-		head = *rule;
-	head.planted = true;
-	return cfi_rule__dup(&head, rule ? rule->saved : head.saved);
 }
 
 void cfi_rule__delete(struct cfi_rule *rule)
@@ -206,15 +200,23 @@ void cfi_rule__delete_list(struct cfi_rule *list)
 /*
  * Load @reg from its slot. An epilogue's rule may still name a slot that it has
  * popped, which is below the dump; the register then has its value back.
+ *
+ * Returns -EINVAL for a return address down there: no longer dump would hold it.
  */
-static inline void restore(struct cfi_state *state, u64 was_valid, unsigned int reg, u64 addr)
+static inline int restore(struct cfi_state *state, u64 was_valid, unsigned int reg, u64 addr)
 {
 	u64 val;
 
-	if (unwind_dump__read(&state->dump, addr, state->arch->word, &val))
+	if (unwind_dump__read(&state->dump, addr, state->arch->word, &val)) {
 		cfi_state__set(state, reg, val);
-	else if (addr < state->dump.start && reg != state->arch->pc)
-		state->valid |= was_valid & BIT_ULL(reg);
+	} else if (addr < state->dump.start) {
+		if (reg == state->arch->pc)
+			return -EINVAL;
+		/* On arm64, Go keeps its frame record below SP, and the register points at it. */
+		if (state->regs[reg] != addr)
+			state->valid |= was_valid & BIT_ULL(reg);
+	}
+	return 0;
 }
 
 static int step_compact(const struct cfi_rule *rule, struct cfi_state *state, u64 *cfa)
@@ -239,8 +241,8 @@ static int step_compact(const struct cfi_rule *rule, struct cfi_state *state, u6
 		if (arch->word == 8 && offset % 8 == 0 && offset / 8 < dump.size / 8) {
 			state->regs[slot->reg] = dump.data[offset / 8];
 			valid |= BIT_ULL(slot->reg);
-		} else {
-			restore(state, was_valid, slot->reg, base + slot->offset);
+		} else if (restore(state, was_valid, slot->reg, base + slot->offset)) {
+			return -EINVAL;
 		}
 	}
 	state->valid |= valid;
@@ -280,8 +282,8 @@ static int step_full(const struct cfi_rule *rule, struct cfi_state *state, u64 *
 
 		if (col.kind == IS_EXPR)
 			cfi_state__set(state, reg, val);
-		else
-			restore(state, old.valid, reg, val);
+		else if (restore(state, old.valid, reg, val))
+			return -EINVAL;
 	}
 	return 0;
 }
@@ -293,7 +295,7 @@ int cfi_rule__step(const struct cfi_rule *rule, struct cfi_state *state, u64 *cf
 
 	if (err)
 		return err;
-	if (rule->signal && cfi_state__has(state, arch->pc))
+	if ((rule->signal || rule->interrupts) && cfi_state__has(state, arch->pc))
 		return 0;
 	if (!cfi_state__has(state, arch->ra))
 		return rule->same >> arch->ra & 1 ? -EINVAL : -ERANGE;

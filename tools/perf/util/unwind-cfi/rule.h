@@ -20,8 +20,8 @@ struct Dwarf_Frame_s;
  * @signal: The caller was interrupted by a signal.
  * @frame_record: The frame pointer and the return address are saved side by
  *	side, and the frame pointer points at them.
- * @planted: The next address starts a function and follows no call. As a
- *	return address it can only have been put there by makecontext() or the like.
+ * @from_entry: It may hold from the start of its function on.
+ * @clones: The thread has just come from clone(), and has no caller if that returned 0.
  * @switches: The function may have moved to another stack, so that only the
  *	frame pointer leads on. Without @frame_record, that is still its caller's.
  * @interrupts: The runtime made up the call: the caller was stopped at any address.
@@ -35,7 +35,7 @@ struct cfi_rule {
 	u32 func_size;
 	s32 cfa_offset;
 	u8 cfa_reg, nr_saved;
-	bool root:1, signal:1, frame_record:1, planted:1, switches:1, interrupts:1;
+	bool root:1, signal:1, frame_record:1, from_entry:1, clones:1, switches:1, interrupts:1;
 	struct cfi_slot {
 		s32 reg:8, offset:24;
 	} saved[];
@@ -45,15 +45,21 @@ struct cfi_rule {
 struct cfi_rule *cfi_rule__new(const struct unwind_arch *arch, struct Dwarf_Frame_s *frame);
 /* The rule of a signal trampoline that has none of its own. */
 struct cfi_rule *cfi_rule__new_sigreturn(const struct unwind_arch *arch);
-/* The rule just after a call that pushes its return address. */
+/* The rule of a function that has done nothing to the stack yet. */
 struct cfi_rule *cfi_rule__new_entry(const struct unwind_arch *arch);
-/* A copy of @rule, which may be NULL, with the mark @planted. */
-struct cfi_rule *cfi_rule__new_planted(const struct cfi_rule *rule);
 void cfi_rule__delete(struct cfi_rule *rule);
 
 /* Give @rule, which may be NULL, to the list that starts at *@list. Returns @rule. */
 struct cfi_rule *cfi_rule__keep(struct cfi_rule *rule, struct cfi_rule **list);
 void cfi_rule__delete_list(struct cfi_rule *list);
+
+/* Is the stack as the call left it? */
+static inline bool cfi_rule__is_frameless(const struct cfi_rule *rule,
+					  const struct unwind_arch *arch)
+{
+	return !rule->full && rule->cfa_reg == arch->sp &&
+	       rule->cfa_offset == (arch->link_register ? 0 : arch->word);
+}
 
 /* The slot in which a compact rule saves @reg, or NULL. */
 const struct cfi_slot *cfi_rule__slot(const struct cfi_rule *rule, unsigned int reg);
@@ -64,7 +70,7 @@ const struct cfi_slot *cfi_rule__slot(const struct cfi_rule *rule, unsigned int 
  * @state: The state, which is of no use after a failure.
  * @cfa: The frame's CFA. It is set whenever it is known, even on failure.
  *
- * Return: 0; -ERANGE if the return address is outside the dump; else -EINVAL.
+ * Return: 0; -ERANGE if the return address is past the end of the dump; else -EINVAL.
  */
 int cfi_rule__step(const struct cfi_rule *rule, struct cfi_state *state, u64 *cfa);
 

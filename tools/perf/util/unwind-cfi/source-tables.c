@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <linux/err.h>
 
-#include "code/call-site.h"
 #include "dso-image.h"
 #include "map.h"
 #include "unwind-cfi/source.h"
@@ -59,17 +58,6 @@ static struct cfi_table *dso_tables__debug_frame(struct dso_tables *tables, stru
 	return &tables->debug_frame;
 }
 
-/* Does a function start after @addr, though no call ends there? */
-static bool dso_tables__is_planted(struct dso_tables *tables, const struct dso_image *image,
-				   const struct cfi_rule *rule, u64 addr)
-{
-	if (rule && (rule->signal || addr + 1 < rule->func + rule->func_size))
-		return false;
-
-	return cfi_index__find(&tables->eh_frame.index, addr + 1) == addr + 1 &&
-	       dso_image__call_before(image, addr + 1, NULL) == CALL_NONE;
-}
-
 static struct cfi_rule *dso_tables__find_rule(struct dso_tables *tables, struct dso *dso, u64 addr)
 {
 	const struct dso_image *image = dso__image(dso);
@@ -88,8 +76,13 @@ static struct cfi_rule *dso_tables__find_rule(struct dso_tables *tables, struct 
 	    (dso_image__is_sigreturn(image, addr + 1) || dso_image__is_sigreturn(image, addr)))
 		return cfi_rule__keep(cfi_rule__new_sigreturn(arch), &tables->others);
 
-	if (dso_tables__is_planted(tables, image, rule, addr))
-		return cfi_rule__keep(cfi_rule__new_planted(rule), &tables->others);
+	/* No table can describe the code that two threads run on different stacks. */
+	if (arch->is_cloning && (!rule || arch->link_register) && arch->is_cloning(image, addr)) {
+		rule = cfi_rule__keep(cfi_rule__new_entry(arch), &tables->others);
+		if (rule)
+			rule->clones = true;
+		return rule;
+	}
 
 	/* The PLT has no rules in a static program, nor if lld made it. */
 	if (!rule && arch->is_plt_jump && arch->is_plt_jump(image, addr))
@@ -112,6 +105,15 @@ const struct cfi_rule *dso__cfi_rule(struct dso *dso, u64 addr)
 		u64_map__set(&tables->rules, addr, rule);
 	}
 	return IS_ERR(rule) ? NULL : rule;
+}
+
+u64 dso__cfi_next_entry(struct dso *dso, u64 addr)
+{
+	struct dso_tables *tables = dso__source_state(dso, &rule_source__tables);
+
+	if (!tables || !dso__image(dso))
+		return 0;
+	return cfi_index__next(&dso_tables__eh_frame(tables, dso)->index, addr);
 }
 
 static bool tables__lookup(const struct rule_query *query, struct cfi_lookup *found)

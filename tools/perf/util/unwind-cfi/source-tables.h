@@ -13,10 +13,13 @@ struct dso;
  * @addr: The address, as the file was linked.
  *
  * Looks in .eh_frame, then in the .debug_frame of the file or its debug file.
- * Signal trampolines and PLT entries get a rule even if the tables lack it.
+ * Signal trampolines, PLT entries and clone() get a rule even if the tables lack it.
  *
  * Return: The rule, or NULL.
  */
 const struct cfi_rule *dso__cfi_rule(struct dso *dso, u64 addr);
+
+/* Where the first entry of .eh_frame after @addr starts; 0 if none does. This parses no rule. */
+u64 dso__cfi_next_entry(struct dso *dso, u64 addr);
 
 #endif /* __PERF_UNWIND_CFI_SOURCE_TABLES_H */

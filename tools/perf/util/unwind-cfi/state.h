@@ -9,13 +9,14 @@
  * struct cfi_state - The machine as one frame sees it.
  * @arch: The architecture.
  * @dump: The stack.
+ * @vg: arm64's VG, by which rules size a frame that holds SVE vectors; 0 if unknown.
  * @valid: The mask of @regs that are known.
  * @regs: The registers, by DWARF number.
  */
 struct cfi_state {
 	const struct unwind_arch *arch;
 	struct unwind_dump dump;
-	u64 valid;
+	u64 vg, valid;
 	u64 regs[UNWIND_NR_REGS];
 };
 

@@ -3,17 +3,26 @@
 #include "unwind-cfi/stepper.h"
 
 #include <errno.h>
+#include <string.h>
+#include <linux/bits.h>
 #include <linux/hash.h>
+#include <linux/perf_event.h>
 
+#include "code/flow.h"
+#include "code/root.h"
 #include "sample.h"
 #include "thread.h"
-#include "unwind-cfi/lookup.h"
+#include "unwind-cfi/arch-arm64.h"
+#include "unwind-cfi/chain.h"
+#include "unwind-cfi/check.h"
 #include "unwind-cfi/frame-pointer.h"
 #include "unwind-cfi/rule.h"
 #include "unwind-stop.h"
 
 /* In bytes: a CFA further up than this has left the stack. */
 #define STACK_SPAN_MAX	(256 * 1024 * 1024)
+/* Likewise: a frame that is smaller than this is taken for one, whatever its code does. */
+#define SMALL_FRAME_MAX	(16 * 1024)
 
 bool cfi_state__init(struct cfi_state *state, struct thread *thread, struct perf_sample *sample)
 {
@@ -36,6 +45,9 @@ bool cfi_state__init(struct cfi_state *state, struct thread *thread, struct perf
 		if ((regs->mask | regs->cache_mask) >> id & 1)
 			cfi_state__set(state, reg, arch->word == 4 ? (u32)*val : *val);
 	}
+	if (arch == &unwind_arch__arm64 && regs->mask >> ARM64_VG & 1)
+		state->vg = vals[ARM64_VG];
+
 	state->dump = (struct unwind_dump){
 		.start = state->regs[arch->sp],
 		.size = sample->user_stack.size,
@@ -68,123 +80,345 @@ static bool cfi_state__recover_sp(struct cfi_state *state, const struct cfi_rule
 	return true;
 }
 
-#define STEPPED	CALLCHAIN_STOP_MAX
+/* Outcomes of a step, besides the reasons to stop. */
+#define STEPPED		CALLCHAIN_STOP_MAX
+#define FOUND_ZERO	(CALLCHAIN_STOP_MAX + 1)
 
-/* Make @state that of @frame's caller. Returns STEPPED, or why there is no caller. */
-static enum callchain_stop step(struct maps *maps, struct cfi_state *state,
-				struct unwind_frame *frame, const struct cfi_lookup *at)
+/**
+ * struct walk - The way from a sample's leaf to its root.
+ * @code: The process.
+ * @state: The state of the last frame.
+ * @frame: What is known of that frame's address.
+ * @origin: The origin of that frame.
+ * @interrupted: It made no call: it was sampled, or a signal stopped it.
+ * @by_fp: It was found without a rule.
+ * @fp: Its frame pointer, if that may lead on; else 0.
+ * @address_mask: What has been found to strip the signature off a return address.
+ * @retry: Whether a table's rule that fails is followed by one from the code.
+ */
+struct walk {
+	struct code code;
+	struct cfi_state *state;
+	struct cfi_frame frame;
+	enum callchain_origin origin;
+	bool interrupted, by_fp, retry;
+	u64 fp, address_mask;
+};
+
+/*
+ * Move on to the return address in the state, if it is possible. A recording does
+ * not say how wide addresses are, but only the right width leaves one that is in code.
+ */
+static inline bool walk__return(struct walk *walk, u64 callee, bool trusted)
 {
-	const struct unwind_arch *arch = state->arch;
+	const struct unwind_arch *arch = walk->code.arch;
+	u64 *ra = &walk->state->regs[arch->pc], mask = walk->address_mask;
+	struct cfi_frame caller = code__check_caller(&walk->code, *ra & mask, callee);
+
+	for (const u8 *bits = arch->address_bits;
+	     caller.at.stop == CALLCHAIN_STOP_BAD_FRAME && bits && *bits; bits++) {
+		if ((*ra & mask) >> *bits) {
+			mask = BIT_ULL(*bits) - 1;
+			caller = code__check_caller(&walk->code, *ra & mask, callee);
+		}
+	}
+	if (caller.at.stop == CALLCHAIN_STOP_BAD_FRAME || !(caller.possible || trusted))
+		return false;
+
+	*ra &= mask;
+	walk->address_mask = mask;
+	walk->frame = caller;
+	walk->interrupted = false;
+	return true;
+}
+
+/* Is a CFA that follows some other register than SP on another stack than @sp? */
+static bool is_elsewhere(const struct walk *walk, const struct unwind_frame *frame, u64 sp)
+{
+	return frame->cfa - sp > STACK_SPAN_MAX ||
+	       (frame->cfa - sp > SMALL_FRAME_MAX && frame->func &&
+		code__has_left_stack(&walk->code, frame->func, frame->ip));
+}
+
+static inline int walk__step_by_rule(struct walk *walk, struct unwind_frame *frame,
+				     const struct cfi_lookup *at)
+{
+	const struct unwind_arch *arch = walk->code.arch;
 	const struct cfi_rule *rule = at->rule;
+	struct cfi_state *state = walk->state;
+	enum callchain_origin origin = at->origin;
 	u64 sp = state->regs[arch->sp];
 	int err;
 
-	if (!rule) {
-		if (at->stop != CALLCHAIN_STOP_NO_UNWIND_INFO ||
-		    (frame->is_activation && unwind_fp__may_be_frameless(maps, state)))
-			return at->stop;
-
-		err = unwind_fp__step(maps, state, &frame->cfa);
-		return !err ? STEPPED : err == -ERANGE ? CALLCHAIN_STOP_DUMP_END : at->stop;
-	}
-
-	if (rule->planted && !frame->is_activation) {
-		frame->is_activation = true;
-		return CALLCHAIN_STOP_OTHER_STACK;
-	}
-	if (rule->root)
-		return CALLCHAIN_STOP_ROOT;
-	if (frame->origin == CALLCHAIN_ORIGIN_FP && arch->link_register &&
-	    !cfi_state__recover_sp(state, rule))
+	if (walk->by_fp && arch->link_register && !cfi_state__recover_sp(state, rule))
 		return CALLCHAIN_STOP_NO_UNWIND_INFO;
 
+	frame->cfa = 0;
 	frame->is_activation |= rule->signal;
 	err = cfi_rule__step(rule, state, &frame->cfa);
-	if (err == -EINVAL)
-		return CALLCHAIN_STOP_BAD_FRAME;
 
-	/* Only a frame that was not left by a call can be empty. */
-	if (!rule->signal && frame->cfa &&
-	    (frame->cfa - sp > STACK_SPAN_MAX || (frame->cfa == sp && !frame->is_activation)))
-		return rule->cfa_reg == arch->sp ? CALLCHAIN_STOP_BAD_FRAME :
-						   CALLCHAIN_STOP_OTHER_STACK;
+	if (!rule->signal && frame->cfa) {
+		if (rule->cfa_reg != arch->sp && err && is_elsewhere(walk, frame, sp))
+			return CALLCHAIN_STOP_OTHER_STACK;
+		/* Only a frame that was not left by a call can be empty. */
+		if (frame->cfa - sp > STACK_SPAN_MAX || (frame->cfa == sp && !frame->is_activation))
+			return CALLCHAIN_STOP_BAD_FRAME;
+	}
 	if (err)
-		return CALLCHAIN_STOP_DUMP_END;
+		return err == -ERANGE ? CALLCHAIN_STOP_DUMP_END : CALLCHAIN_STOP_BAD_FRAME;
 
-	/* A zero return address is the older way to mark a root. */
-	return state->regs[arch->pc] || rule->signal ? STEPPED : CALLCHAIN_STOP_ROOT;
+	if (rule->signal || rule->interrupts) {
+		struct cfi_frame stopped = code__check_leaf(&walk->code, state->regs[arch->pc]);
+
+		if (!stopped.possible)
+			return CALLCHAIN_STOP_BAD_FRAME;
+		walk->frame = stopped;
+		walk->interrupted = true;
+	} else if (!state->regs[arch->pc]) {
+		return FOUND_ZERO;
+	} else if (!walk__return(walk, frame->func, at->exact)) {
+		return CALLCHAIN_STOP_BAD_FRAME;
+	}
+	walk->origin = origin;
+	walk->by_fp = false;
+	return STEPPED;
 }
 
-u64 cfi__unwind(struct unwind_stack *stack, struct maps *maps, struct cfi_state *state)
+static int walk__step_by_fp(struct walk *walk, struct unwind_frame *frame)
 {
+	bool by_record;
+	int err = unwind_fp__step(&walk->code, walk->state, frame, &by_record);
+
+	if (err == -ERANGE)
+		return CALLCHAIN_STOP_DUMP_END;
+	if (err == -EINVAL)
+		walk->fp = 0;
+	if (err || !walk__return(walk, /*callee=*/0, /*trusted=*/true))
+		return CALLCHAIN_STOP_NO_UNWIND_INFO;
+
+	walk->origin = by_record ? CALLCHAIN_ORIGIN_FP : CALLCHAIN_ORIGIN_CODE;
+	walk->by_fp = true;
+	return STEPPED;
+}
+
+/*
+ * A zero return address is the older way to mark a root, and also what a wrong rule
+ * is likeliest to find. Is there more to show that the function was never called?
+ */
+static bool zero_is_root(const struct walk *walk, const struct cfi_lookup *at)
+{
+	const struct cfi_state *state = walk->state;
+	unsigned int fp = state->arch->fp;
+
+	if (at->rule->frame_record && cfi_state__has(state, fp) && !state->regs[fp])
+		return true;
+	return at->func && code__check_zero(&walk->code, at->func);
+}
+
+/* The rule has given @outcome. Try what else there is, from the state @before it. */
+static int walk__retry(struct walk *walk, struct unwind_frame *frame,
+		       const struct cfi_state *before, int outcome)
+{
+	struct cfi_lookup at = walk->frame.at;
+	u64 cfa = frame->cfa;
+	int second;
+
+	if (outcome == FOUND_ZERO && zero_is_root(walk, &at))
+		return CALLCHAIN_STOP_ROOT;
+
+	frame->cfa = 0;
+	if (!walk->retry || at.exact || at.rule->signal)
+		return CALLCHAIN_STOP_BAD_FRAME;
+
+	*walk->state = *before;
+	if (at.origin == CALLCHAIN_ORIGIN_CODE)
+		return walk__step_by_fp(walk, frame);
+
+	at = maps__cfi_second_opinion(walk->code.maps, walk->code.arch,
+				      unwind_frame__lookup_ip(frame));
+	if (!at.rule)
+		return CALLCHAIN_STOP_BAD_FRAME;
+
+	second = walk__step_by_rule(walk, frame, &at);
+	/* The code bears the table out: the zero really is the return address. */
+	if (second == FOUND_ZERO && outcome == FOUND_ZERO && frame->cfa == cfa)
+		return CALLCHAIN_STOP_ROOT;
+	if (second == STEPPED || second == CALLCHAIN_STOP_DUMP_END)
+		return second;
+
+	frame->cfa = 0;
+	return CALLCHAIN_STOP_BAD_FRAME;
+}
+
+/* Make the state that of @frame's caller. Returns STEPPED, or why there is no caller. */
+static inline int walk__step(struct walk *walk, struct unwind_frame *frame)
+{
+	const struct cfi_lookup *at = &walk->frame.at;
+	struct cfi_state *state = walk->state, before;
 	const struct unwind_arch *arch = state->arch;
+	int outcome;
+
+	frame->func = at->func;
+	walk->fp = cfi_state__has(state, arch->fp) ? state->regs[arch->fp] : 0;
+
+	if (at->stop == CALLCHAIN_STOP_ROOT)
+		return at->stop;
+	if (!at->rule)
+		return at->stop == CALLCHAIN_STOP_NO_UNWIND_INFO ? walk__step_by_fp(walk, frame) :
+								   (int)at->stop;
+	if (at->rule->switches)
+		return CALLCHAIN_STOP_OTHER_STACK;
+	/* A system call's result is in register 0 everywhere. */
+	if (at->rule->clones && cfi_state__has(state, 0) && !state->regs[0])
+		return CALLCHAIN_STOP_ROOT;
+
+	if (walk->retry)
+		before = *state;
+	outcome = walk__step_by_rule(walk, frame, at);
+	if (outcome == FOUND_ZERO || outcome == CALLCHAIN_STOP_BAD_FRAME)
+		return walk__retry(walk, frame, &before, outcome);
+	return outcome;
+}
+
+static void walk__run(struct walk *walk, struct unwind_stack *stack)
+{
 	struct unwind_frame *frame = unwind_stack__last(stack);
-	struct cfi_lookup at = maps__cfi_lookup(maps, arch, unwind_frame__lookup_ip(frame));
+	const struct unwind_arch *arch = walk->code.arch;
+	const struct cfi_state *state = walk->state;
 
+	walk->address_mask = arch->address_mask;
+	walk->by_fp = false;
+	walk->frame = frame->is_activation ? code__check_leaf(&walk->code, frame->ip) :
+					     code__check_caller(&walk->code, frame->ip, 0);
 	for (;;) {
-		u64 fp = cfi_state__has(state, arch->fp) ? state->regs[arch->fp] : 0;
+		bool signal = walk->frame.at.rule && walk->frame.at.rule->signal;
 		u64 sp = state->regs[arch->sp];
-		enum callchain_origin origin = at.rule ? at.origin : CALLCHAIN_ORIGIN_FP;
-		bool signal = at.rule && at.rule->signal;
-		enum callchain_stop stop;
+		int outcome;
 
-		frame->func = at.func;
-		stop = step(maps, state, frame, &at);
-		if (stop != STEPPED) {
-			stack->stop = stop;
-			return fp;
+		unwind_dump__prefetch(&state->dump, sp);
+		outcome = walk__step(walk, frame);
+		if (outcome != STEPPED) {
+			stack->stop = outcome;
+			return;
 		}
 		frame->state = cfi_state__hash(state);
 
-		at = maps__cfi_lookup(maps, arch, state->regs[arch->pc] - !signal);
-		if (at.stop == CALLCHAIN_STOP_BAD_FRAME) {
-			stack->stop = at.stop;
-			return 0;
-		}
-
-		frame = unwind_stack__push(stack, state->regs[arch->pc], origin, signal);
+		frame = unwind_stack__push(stack, state->regs[arch->pc], walk->origin,
+					   walk->interrupted || walk->frame.planted);
 		if (!frame)
-			return 0;
+			return;
 
 		if (signal && unwind__is_other_stack(sp + 1, state->regs[arch->sp])) {
+			frame->func = walk->frame.at.func;
+			walk->fp = cfi_state__has(state, arch->fp) ? state->regs[arch->fp] : 0;
 			stack->stop = CALLCHAIN_STOP_OTHER_STACK;
-			return 0;
+			return;
 		}
 	}
+}
+
+void cfi__unwind(struct unwind_stack *stack, struct maps *maps, struct cfi_state *state)
+{
+	struct walk walk = { .code = { maps, state->arch }, .state = state };
+
+	walk__run(&walk, stack);
+}
+
+/* Part of the way through execve(), the registers are the old program's, but its stack is gone. */
+static bool has_lost_stack(const struct cfi_state *top, const struct perf_sample *sample)
+{
+	return !top->dump.size && sample->cpumode == PERF_RECORD_MISC_KERNEL &&
+	       top->arch->may_be_in_exec(top);
+}
+
+static bool get_stack(struct unwind_stack *stack, struct thread *thread,
+		      struct perf_sample *sample, bool use_chain)
+{
+	struct cfi_state top, state;
+	struct walk walk = { .state = &state };
+	unsigned int leaf = stack->nr;
+
+	if (!cfi_state__init(&top, thread, sample))
+		return false;
+
+	walk.code = (struct code){ thread__maps(thread), top.arch };
+	/* To be ready for a retry costs time at each frame, and few stacks need one. */
+	for (;;) {
+		if (!unwind_stack__push(stack, top.regs[top.arch->pc], CALLCHAIN_ORIGIN_IP, true))
+			return true;
+
+		state = top;
+		walk__run(&walk, stack);
+		if (stack->stop != CALLCHAIN_STOP_BAD_FRAME || walk.retry)
+			break;
+
+		stack->nr = leaf;
+		walk.retry = true;
+	}
+
+	if (has_lost_stack(&top, sample)) {
+		/* The IP may mean nothing any more, or something else, in the new program. */
+		if (!code__follows_syscall(&walk.code, top.regs[top.arch->pc]))
+			stack->nr = leaf;
+		stack->stop = CALLCHAIN_STOP_OTHER_STACK;
+		return true;
+	}
+
+	if (use_chain && sample->callchain && walk.fp)
+		unwind_chain__continue(stack, thread, &top, walk.fp, sample->callchain);
+	return true;
 }
 
 int cfi__get_stack(struct unwind_stack *stack, struct thread *thread, struct perf_sample *sample)
 {
-	struct cfi_state top, state;
-	u64 last_fp;
-
-	if (!cfi_state__init(&top, thread, sample))
-		return 0;
-	if (!unwind_stack__push(stack, top.regs[top.arch->pc], CALLCHAIN_ORIGIN_IP, true))
-		return 1;
-
-	state = top;
-	last_fp = cfi__unwind(stack, thread__maps(thread), &state);
-
-	if (sample->callchain && last_fp &&
-	    (stack->stop == CALLCHAIN_STOP_DUMP_END || stack->stop == CALLCHAIN_STOP_NO_BINARY))
-		unwind_fp__continue(stack, thread__maps(thread), &top, last_fp, sample->callchain);
-	return 1;
+	return get_stack(stack, thread, sample, /*use_chain=*/true);
 }
 
-void cfi__describe_stack(struct unwind_stack *stack, struct thread *thread,
-			 struct perf_sample *sample)
+void cfi__check_stack(struct unwind_stack *stack, struct thread *thread, struct perf_sample *sample)
 {
+	const struct code code = {
+		thread__maps(thread), unwind_arch__find(unwind__e_machine(thread, sample)),
+	};
 	struct unwind_frame *frames = stack->frames + stack->user;
+	unsigned int nr = stack->nr - stack->user, same = 0;
 	struct unwind_stack own;
 
-	unwind_stack__init(&own, stack->nr - stack->user);
-	cfi__get_stack(&own, thread, sample);
+	unwind_stack__init(&own, nr + 1);
+	if (!nr || !get_stack(&own, thread, sample, /*use_chain=*/false))
+		goto out;
 
-	for (unsigned int i = 0; i < own.nr && own.frames[i].ip == frames[i].ip; i++) {
-		frames[i].cfa = own.frames[i].cfa;
-		frames[i].func = own.frames[i].func;
-		frames[i].state = own.frames[i].state;
+	if (!own.nr) {
+		stack->nr = stack->user;
+		stack->stop = own.stop;
+		goto out;
 	}
+
+	for (; same < nr && same < own.nr && own.frames[same].ip == frames[same].ip; same++) {
+		frames[same].cfa = own.frames[same].cfa;
+		frames[same].func = own.frames[same].func;
+		frames[same].state = own.frames[same].state;
+	}
+
+	if (same == own.nr && (same == nr || own.stop == CALLCHAIN_STOP_ROOT ||
+			       own.stop == CALLCHAIN_STOP_BAD_FRAME)) {
+		/* The stepper has looked for the next frame, and knows why there is none. */
+		frames[same - 1].is_activation |= own.frames[same - 1].is_activation;
+		stack->nr = stack->user + same;
+		stack->stop = own.stop;
+	} else if (same && same < own.nr && own.frames[same].origin == CALLCHAIN_ORIGIN_CODE &&
+		   code__lookup(&code, unwind_frame__lookup_ip(&frames[same - 1])).origin !=
+		   CALLCHAIN_ORIGIN_CODE && frames[same - 1].func) {
+		/* It has found the table's rule to be wrong, which the other has believed. */
+		stack->nr = stack->user + same;
+		stack->stop = CALLCHAIN_STOP_BAD_FRAME;
+	} else if (stack->stop == CALLCHAIN_STOP_ROOT) {
+		const struct unwind_frame *last = unwind_stack__last(stack);
+		struct cfi_frame root = last->is_activation ? code__check_leaf(&code, last->ip) :
+							      code__check_caller(&code, last->ip, 0);
+
+		if (root.at.stop != CALLCHAIN_STOP_ROOT)
+			stack->stop = CALLCHAIN_STOP_BAD_FRAME;
+	}
+out:
 	unwind_stack__exit(&own);
 }

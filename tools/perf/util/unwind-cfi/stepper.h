@@ -13,9 +13,12 @@ struct thread;
 /* The "cfi" backend of unwind__get_stack(), for x86-64, i386 and arm64. */
 int cfi__get_stack(struct unwind_stack *stack, struct thread *thread, struct perf_sample *sample);
 
-/* Fill in what joining needs to know of the frames that another backend found. */
-void cfi__describe_stack(struct unwind_stack *stack, struct thread *thread,
-			 struct perf_sample *sample);
+/*
+ * Hold the frames that another backend found against the stepper's. Drops those
+ * that fail its checks, corrects the stop, and fills in what joining needs to know.
+ */
+void cfi__check_stack(struct unwind_stack *stack, struct thread *thread,
+		      struct perf_sample *sample);
 
 /* Take a sample's registers and dump. Returns false if it cannot be stepped through. */
 bool cfi_state__init(struct cfi_state *state, struct thread *thread, struct perf_sample *sample);
@@ -26,9 +29,9 @@ bool cfi_state__init(struct cfi_state *state, struct thread *thread, struct perf
  * @maps: The process.
  * @state: The state of the last frame. It is used up.
  *
- * Return: The frame pointer of the frame that ends up last; 0 if it is unknown.
+ * This is for trying a state out: the first rule that fails ends the stack.
  */
-u64 cfi__unwind(struct unwind_stack *stack, struct maps *maps, struct cfi_state *state);
+void cfi__unwind(struct unwind_stack *stack, struct maps *maps, struct cfi_state *state);
 #else
 static inline int cfi__get_stack(struct unwind_stack *stack __maybe_unused,
 				 struct thread *thread __maybe_unused,
@@ -37,9 +40,9 @@ static inline int cfi__get_stack(struct unwind_stack *stack __maybe_unused,
 	return 0;
 }
 
-static inline void cfi__describe_stack(struct unwind_stack *stack __maybe_unused,
-				       struct thread *thread __maybe_unused,
-				       struct perf_sample *sample __maybe_unused)
+static inline void cfi__check_stack(struct unwind_stack *stack __maybe_unused,
+				    struct thread *thread __maybe_unused,
+				    struct perf_sample *sample __maybe_unused)
 {
 }
 #endif

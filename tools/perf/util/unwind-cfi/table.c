@@ -95,7 +95,7 @@ struct cfi_rule *cfi_table__rule(struct cfi_table *table, const struct unwind_ar
 	struct cfi_row *list = u64_map__find(&table->rows, func), *row;
 	struct cfi_rule *rule;
 	Dwarf_Frame *frame;
-	Dwarf_Addr end;
+	Dwarf_Addr start, end;
 
 	for (row = list; row; row = row->next) {
 		if (addr >= row->low && addr < row->end)
@@ -105,7 +105,7 @@ struct cfi_rule *cfi_table__rule(struct cfi_table *table, const struct unwind_ar
 	if (!table->cfi || dwarf_cfi_addrframe(table->cfi, addr, &frame))
 		return NULL;
 
-	dwarf_frame_info(frame, NULL, &end, NULL);
+	dwarf_frame_info(frame, &start, &end, NULL);
 	for (row = list; row; row = row->next) {
 		if (row->end == end && addr < row->low) {
 			free(frame);
@@ -120,6 +120,7 @@ struct cfi_rule *cfi_table__rule(struct cfi_table *table, const struct unwind_ar
 
 	next = cfi_index__next(&table->index, addr);
 	rule->func = func;
+	rule->from_entry = start <= func;
 	rule->func_size = next ? next - func : 0;
 	return rule;
 }

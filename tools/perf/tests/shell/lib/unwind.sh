@@ -45,9 +45,11 @@ sample() {
 }
 
 # chains FILE [OPTION...]: a line for each sample; an empty one if it has no frames.
+# If $with_stop is set, the line ends in the name of its stop.
 chains() {
-	run_perf script -i "$@" -F tid,ip,sym --no-inline --max-stack 8192 | awk '
-		/^\t/	{ sub(/^[ \t]*[0-9a-f]+ /, ""); printf "%s;", $0; next }
+	run_perf script -i "$@" -F "tid,ip,sym${with_stop:+,origin}" --no-inline --max-stack 8192 | awk '
+		/^\t\[stop: /	{ sub(/^.*: /, ""); sub(/[],].*/, ""); printf "%s", $0; next }
+		/^\t/	{ sub(/^[ \t]*[0-9a-f]+ /, ""); sub(/ \[[a-z]+\]$/, ""); printf "%s;", $0; next }
 		!NF	{ print "" }'
 }
 

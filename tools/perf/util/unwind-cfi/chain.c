@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The kernel follows frame pointers anywhere: past the end of the dump, and on to
+ * other stacks. It also follows what only looks like one, so each entry is checked.
+ */
+#include "unwind-cfi/chain.h"
+
+#include <linux/kernel.h>
+#include <linux/perf_event.h>
+
+#include "callchain-read.h"
+#include "code/call-site.h"
+#include "code/calls.h"
+#include "code/flow.h"
+#include "event.h"
+#include "thread.h"
+#include "unwind-cfi/check.h"
+#include "unwind-cfi/frame-pointer.h"
+#include "unwind-cfi/rule.h"
+
+/* The frames that may come or go between a precise event and its interrupt. */
+#define SKID_RECORDS_MAX	8
+/* The calls of a function that are searched for the one that the chain has skipped. */
+#define CALLS_MAX		256
+
+/*
+ * Walk the dump from the record at @fp as the kernel did from entry @i, to the
+ * entry that it read from the record at @record. Returns 0 if the two differ.
+ * The high bits of an address in the dump may be a signature.
+ */
+static u64 follow_chain(const struct ip_callchain *chain, u64 i, const struct cfi_state *top,
+			u64 fp, u64 record)
+{
+	unsigned int word = top->arch->word;
+	u64 ra;
+
+	for (; i < chain->nr && fp != record; i++) {
+		if (!unwind_dump__read(&top->dump, fp + word, word, &ra) ||
+		    (u32)ra != (u32)chain->ips[i] ||
+		    !unwind_dump__read(&top->dump, fp, word, &fp))
+			return 0;
+	}
+	return i;
+}
+
+/*
+ * The registers of a PEBS sample may be older than its chain, which then starts
+ * at another record. Find the first record that the two have in common.
+ */
+static u64 chain_index_of(const struct ip_callchain *chain, const struct cfi_state *top, u64 record)
+{
+	/* After the context marker comes the IP. */
+	u64 first = ip_callchain__user_start(chain) + 2, fp = top->regs[top->arch->fp];
+
+	if (fp == record)
+		return first <= chain->nr && chain->ips[first - 1] == top->regs[top->arch->pc] ?
+		       first : chain->nr;
+
+	for (unsigned int skipped = 0; skipped < SKID_RECORDS_MAX && fp != record; skipped++) {
+		for (u64 i = first; i < first + SKID_RECORDS_MAX && i < chain->nr; i++) {
+			u64 found = follow_chain(chain, i, top, fp, record);
+
+			if (found)
+				return found;
+		}
+		if (!unwind_dump__read(&top->dump, fp, top->arch->word, &fp))
+			break;
+	}
+	return chain->nr;
+}
+
+/*
+ * The last frame has switched stacks without making a record, so the chain skips its
+ * caller. The call before @ra, which is the next entry, tells which function that is.
+ */
+static void push_skipped(struct unwind_stack *stack, const struct code *code, u64 ra)
+{
+	u64 func = code__callee(code, ra), callee = unwind_stack__last(stack)->func;
+	unsigned int nr, matches = 0;
+	struct unwind_frame *frame;
+	u64 ras[CALLS_MAX], found = 0;
+
+	nr = func && callee ? code__calls_in(code, func, /*tail_calls=*/true, ras, CALLS_MAX) : 0;
+	for (unsigned int i = 0; i < min_t(unsigned int, nr, CALLS_MAX); i++) {
+		if (code__link(code, ras[i], callee) != CODE_LINK_YES)
+			continue;
+		if (found && code__lookup(code, ras[i] - 1).func != func)
+			return;
+
+		found = ras[i];
+		func = code__lookup(code, found - 1).func;
+		matches++;
+	}
+	if (!matches)
+		return;
+
+	/* Of several calls, none is known to be the one: show the function's start. */
+	frame = unwind_stack__push(stack, matches > 1 ? func : found, CALLCHAIN_ORIGIN_CODE,
+				   matches > 1);
+	if (frame)
+		frame->func = func;
+}
+
+/*
+ * The C library's start code may keep no frame pointer, so that the chain ends in the
+ * function that called main() or the thread's. Names are slow to load, so they come last.
+ */
+static bool ends_in_start_code(const struct unwind_stack *stack, struct thread *thread,
+			       const struct code *code)
+{
+	const struct unwind_frame *last = unwind_stack__last(stack);
+
+	return code__walk_to_return(code, last->ip).distance == CODE_NEVER &&
+	       maps__call_before(code->maps, last->ip, NULL) == CALL_INDIRECT &&
+	       unwind_stack__reaches_root(stack, thread);
+}
+
+/* Does the record that the frame pointer of a frame at @at points to hold its return address? */
+static bool is_own_record(const struct code *code, const struct cfi_lookup *at, u64 ra)
+{
+	if (at->rule)
+		return at->rule->frame_record;
+	return at->stop != CALLCHAIN_STOP_OTHER_STACK && unwind_fp__may_be_ruleless(code, ra);
+}
+
+void unwind_chain__continue(struct unwind_stack *stack, struct thread *thread,
+			    const struct cfi_state *top, u64 last_fp,
+			    const struct ip_callchain *chain)
+{
+	const struct code code = { thread__maps(thread), top->arch };
+	struct unwind_frame *frame = unwind_stack__last(stack);
+	unsigned int from_dump = stack->nr;
+	struct cfi_lookup at;
+	u64 sp;
+
+	if (stack->stop == CALLCHAIN_STOP_ROOT || stack->stop == CALLCHAIN_STOP_MAX_STACK ||
+	    stack->stop == CALLCHAIN_STOP_BAD_FRAME)
+		return;
+
+	at = frame->is_activation ? code__check_leaf(&code, frame->ip).at :
+				    code__check_caller(&code, frame->ip, /*callee=*/0).at;
+	sp = at.rule || !top->arch->link_register ? frame->cfa : 0;
+
+	for (u64 i = chain_index_of(chain, top, last_fp); i < chain->nr; i++) {
+		bool skips = at.rule && at.rule->switches && !at.rule->frame_record;
+		bool interrupted = at.rule && at.rule->interrupts;
+		u64 ra = chain->ips[i];
+		struct cfi_frame caller;
+
+		if (ra >= PERF_CONTEXT_MAX || !(skips || is_own_record(&code, &at, ra)))
+			break;
+
+		caller = interrupted ? code__check_leaf(&code, ra) :
+				       code__check_caller(&code, ra, skips ? 0 : at.func);
+		if (caller.at.stop == CALLCHAIN_STOP_BAD_FRAME ||
+		    (!caller.possible && at.rule))
+			break;
+
+		if (skips)
+			push_skipped(stack, &code, ra);
+
+		at = caller.at;
+		frame = unwind_stack__push(stack, ra, CALLCHAIN_ORIGIN_FP,
+					   interrupted || caller.planted ||
+					   (at.rule && at.rule->signal));
+		if (!frame)
+			return;
+
+		/* A frame of fixed size can be joined from, as long as its bottom is known. */
+		if (sp && at.rule && !at.rule->full && !at.rule->switches &&
+		    at.rule->cfa_reg == top->arch->sp)
+			frame->cfa = sp + at.rule->cfa_offset;
+		sp = frame->cfa;
+		frame->func = at.func;
+
+		if (at.stop == CALLCHAIN_STOP_ROOT) {
+			stack->stop = CALLCHAIN_STOP_ROOT;
+			return;
+		}
+	}
+
+	if (stack->nr > from_dump && !(sp && stack->stop == CALLCHAIN_STOP_DUMP_END) &&
+	    at.rule && !at.rule->frame_record && ends_in_start_code(stack, thread, &code))
+		stack->stop = CALLCHAIN_STOP_ROOT;
+}

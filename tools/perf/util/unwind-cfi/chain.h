@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_UNWIND_CFI_CHAIN_H
+#define __PERF_UNWIND_CFI_CHAIN_H
+
+#include "unwind-stack.h"
+
+struct cfi_state;
+struct ip_callchain;
+struct thread;
+
+/**
+ * unwind_chain__continue - Go on with the kernel's chain where the dump gave out.
+ * @stack: The frames that the dump has given, and why it gave no more.
+ * @thread: The sampled thread.
+ * @top: The state of the sampled frame.
+ * @last_fp: The frame pointer of the last frame of @stack.
+ * @chain: The sample's callchain.
+ *
+ * Stops after the first function that is known to keep no frame pointer, whose
+ * caller the chain skips. The stop only changes if a root is reached.
+ */
+void unwind_chain__continue(struct unwind_stack *stack, struct thread *thread,
+			    const struct cfi_state *top, u64 last_fp,
+			    const struct ip_callchain *chain);
+
+#endif /* __PERF_UNWIND_CFI_CHAIN_H */
