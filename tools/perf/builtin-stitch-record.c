@@ -21,6 +21,7 @@
 #include <linux/sizes.h>
 
 #include "builtin.h"
+#include "util/callchain.h"
 #include "util/build-id.h"
 #include "util/data.h"
 #include "util/data-rewrite/writer.h"
@@ -337,6 +338,9 @@ int cmd_stitch_record(int argc, const char **argv)
 	args[0] = "stitch record";
 	/* The kernel's chain locates a precise event's interrupt, and may outreach the dump. */
 	args[1] = "--fp-chain";
+	/* -g keeps a mode that is set, so that only "--call-graph fp" asks for no dumps. */
+	if (callchain_param.record_mode != CALLCHAIN_LBR)
+		callchain_param.record_mode = CALLCHAIN_DWARF;
 	memcpy(args + 2, argv + 1, (argc - 1) * sizeof(*args));
 	err = cmd_record_hooked(argc + 1, args, &run.hooks);
 	free(args);

@@ -75,7 +75,7 @@ static u64 dump_bytes(u64 ring, u64 freq)
 	u64 dump = ring * MSEC_PER_SEC / RING_MIN_MS / max_t(u64, freq, 1);
 
 	/* A bare "--call-graph dwarf" sets the default, and so chooses no size. */
-	if (callchain_param.record_mode == CALLCHAIN_DWARF &&
+	if (callchain_param.record_mode == CALLCHAIN_DWARF && callchain_param.dump_size &&
 	    callchain_param.dump_size != DUMP_MIN_BYTES)
 		return callchain_param.dump_size;
 
@@ -89,6 +89,9 @@ int record_opts__tune_for_stitch(struct record_opts *opts)
 	u64 freq = opts->user_freq != UINT_MAX ? opts->user_freq : opts->freq;
 	u64 ring, dump;
 	char arg[32];
+
+	if (callchain_param.record_mode == CALLCHAIN_FP)
+		return 0;
 
 	if (opts->mmap_pages == UINT_MAX)
 		opts->mmap_pages = ring_pages(opts, freq);

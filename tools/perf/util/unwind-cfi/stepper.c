@@ -234,6 +234,20 @@ static int walk__retry(struct walk *walk, struct unwind_frame *frame,
 	if (at.origin == CALLCHAIN_ORIGIN_CODE)
 		return walk__step_by_fp(walk, frame);
 
+	/*
+	 * OpenSSL keeps a CFA in a scratch register across calls to its own helpers. The rule
+	 * itself says that those leave it alone, so it still has the value that was sampled.
+	 */
+	if (!at.rule->full && at.rule->cfa_reg < before->arch->nr_regs &&
+	    !((before->valid | before->arch->callee_saved) >> at.rule->cfa_reg & 1)) {
+		walk->state->valid |= BIT_ULL(at.rule->cfa_reg);
+		if (walk__step_by_rule(walk, frame, &at) == STEPPED)
+			return STEPPED;
+
+		*walk->state = *before;
+		frame->cfa = 0;
+	}
+
 	at = maps__cfi_second_opinion(walk->code.maps, walk->code.arch,
 				      unwind_frame__lookup_ip(frame));
 	if (!at.rule)
