@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0
-"""run.py [truth|speed|record|scale|skid]...: print the tables of docs/benchmarks.md."""
+"""run.py [truth|speed|record|scale|runtimes|skid]...: print the tables of docs/benchmarks.md."""
 import subprocess
 import sys
 
 import record
+import runtimes
 import scale
 import speed
 import truth
@@ -17,7 +18,7 @@ def skid() -> None:
 
 
 PARTS = {"truth": truth.main, "speed": speed.main, "record": record.main, "scale": scale.main,
-         "skid": skid}
+         "runtimes": runtimes.main, "skid": skid}
 
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(PARTS):
