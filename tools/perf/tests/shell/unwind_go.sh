@@ -197,7 +197,7 @@ check "A fault has its own line" \
 	  grep -oE 'main.faults [^ ]*')
 
 record calls
-same "goexit is a root" "$(whole main.large)" 100
+same "goexit is a root" "$(whole 'main.(leaf|small|large) ')" 100
 
 record clock
 holds "The vdso" "time.now;" "([^;]*;){0,3}time.now;(time.Now;)?${main}"
@@ -210,6 +210,16 @@ record grows
 same "A stack that is being moved has no callers" "$(whole ';runtime.copystack')" 0
 holds "They end at morestack" 'runtime.copystack;' \
 	".*runtime.copystack;runtime.(newstack;.*morestack${abi}|shrinkstack;.*);"
+
+# A table of another format leaves .debug_frame, and the symbols.
+if build "Unknown table" "go build -o t
+	offset=\$(readelf -SW t | sed -nE 's/.*\.gopclntab +PROGBITS +[0-9a-f]+ ([0-9a-f]+).*/\1/p')
+	cp t other
+	printf x | dd of=other bs=1 seek=\$((0x\${offset})) conv=notrunc"; then
+	sample -N ./t callers
+	mv other t
+	holds "Unknown table" ';runtime.systemstack' ".*;runtime.systemstack${abi};"
+fi
 
 if build "Moved SP" "go build -ldflags '-s -w' -o t ./moves"; then
 	record

@@ -18,6 +18,7 @@
 
 #define PUSH_RBP	"\x55"
 #define MOV_RSP_TO_RBP	"\x48\x89\xe5"
+#define RET		"\xc3"
 #define SYSCALL		"\x0f\x05"
 /* These go on with a displacement, or an immediate, of so many bits. */
 #define STORE_RBP_0	"\x48\x89\x2c\x24"
@@ -91,27 +92,36 @@ static bool go_site__drops_frame(const struct go_site *site)
 	       go_func__sp_delta(&site->func, here.end, &next) && !next.value;
 }
 
-/* Are the bytes of @code anywhere in the function from @start up to @end? */
-static bool go_site__finds(const struct go_site *site, u64 start, u64 end, const char *code)
+/* The first address of the function, from @start on, that has the bytes of @code; else 0. */
+static u64 go_site__find(const struct go_site *site, u64 start, const char *code)
 {
-	const u8 *bytes = start < end ? dso_image__at(site->image, start, end - start) : NULL;
+	size_t size = start < site->func.end ? site->func.end - start : 0;
+	const u8 *bytes = dso_image__at(site->image, start, size);
+	const u8 *found = bytes ? memmem(bytes, size, code, strlen(code)) : NULL;
 
-	return bytes && memmem(bytes, end - start, code, strlen(code));
+	return found ? start + (found - bytes) : 0;
 }
 
 /* Assembly that realigns its frame may keep the old SP in BP, which then points at stale data. */
 static bool go_site__repoints_bp(const struct go_site *site, const struct prologue *prologue)
 {
-	return go_site__finds(site, prologue->done, site->func.end, MOV_RSP_TO_RBP) ||
-	       go_site__finds(site, prologue->done, site->func.end, LEA_RBP_8) ||
-	       go_site__finds(site, prologue->done, site->func.end, LEA_RBP_32);
+	return go_site__find(site, prologue->done, MOV_RSP_TO_RBP) ||
+	       go_site__find(site, prologue->done, LEA_RBP_8) ||
+	       go_site__find(site, prologue->done, LEA_RBP_32);
 }
 
-/* Up to its system call, which is where the kernel's samples have it, clone() is in the parent. */
-static bool go_site__is_in_parent(const struct go_site *site)
+/* The runtime's clone() has the new thread's code after the return of the old one. */
+static void go_site__fill_clone(const struct go_site *site, struct cfi_rule *rule)
 {
-	return !strcmp(site->func.name, "runtime.clone") &&
-	       !go_site__finds(site, site->func.start, site->addr - 1, SYSCALL);
+	u64 syscall = go_site__find(site, site->func.start, SYSCALL);
+	u64 ret = syscall ? go_site__find(site, syscall, RET) : 0;
+
+	if (!ret)
+		return;
+
+	rule->switches = false;
+	rule->clones = site->addr > syscall;
+	rule->root = site->addr > ret;
 }
 
 bool go_site__fill_x86_64(const struct go_site *site, struct cfi_rule *rule)
@@ -132,14 +142,14 @@ bool go_site__fill_x86_64(const struct go_site *site, struct cfi_rule *rule)
 
 	rule->frame_record = is_saved && site->addr >= prologue.done &&
 			     (prologue.pushes || !go_site__drops_frame(site));
-	if (!rule->switches)
-		return true;
 
 	/* No function switches in its prologue or its epilogue. */
-	if ((has_frame && !rule->frame_record) || go_site__is_in_parent(site)) {
+	if (has_frame && !rule->frame_record)
 		rule->switches = false;
+	if (!strcmp(site->func.name, "runtime.clone"))
+		go_site__fill_clone(site, rule);
+	if (!rule->switches)
 		return true;
-	}
 
 	/* Without a frame, only the runtime's functions are known to leave BP alone. */
 	return has_frame ? !go_site__repoints_bp(site, &prologue) :

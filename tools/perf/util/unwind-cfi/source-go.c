@@ -24,6 +24,8 @@
 
 struct go_state {
 	bool probed;
+	/* It is Go, but of a release whose table cannot be read. */
+	bool lacks_table;
 	struct go_table table;
 	/* Address to rule. */
 	struct u64_map by_addr;
@@ -146,8 +148,13 @@ static bool go__lookup(const struct rule_query *query, struct cfi_lookup *found)
 		return false;
 
 	if (!go->probed) {
-		go_table__read_elf(&go->table, query->image->elf);
+		go->lacks_table = go_table__read_elf(&go->table, query->image->elf) &&
+				  dso_image__section(query->image, ".noptrdata");
 		go->probed = true;
+	}
+	if (go->lacks_table && map__is_at_go_switch(query->map, query->ip)) {
+		found->stop = CALLCHAIN_STOP_OTHER_STACK;
+		return true;
 	}
 
 	found->rule = u64_map__find(&go->by_addr, site.addr);

@@ -6,6 +6,7 @@
 #include "unwind-cfi/rule.h"
 
 struct dso_image;
+struct map;
 
 /**
  * struct go_site - An address in a Go function.
@@ -38,5 +39,8 @@ static inline void go_rule__save(struct cfi_rule *rule, unsigned int reg, s32 of
 bool go_site__fill_x86_64(const struct go_site *site, struct cfi_rule *rule);
 bool go_site__fill_i386(const struct go_site *site, struct cfi_rule *rule);
 bool go_site__fill_arm64(const struct go_site *site, struct cfi_rule *rule);
+
+/* For a program without a table: does the symbol at @ip name a function that switches stacks? */
+bool map__is_at_go_switch(struct map *map, u64 ip);
 
 #endif /* __PERF_UNWIND_CFI_SOURCE_GO_H */

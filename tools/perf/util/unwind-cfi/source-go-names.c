@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A Go program whose table is of no known format, as before Go 1.18, is unwound by
+ * its .debug_frame. In the functions that move to another stack, those rules would
+ * find a stale return address, and only the symbols tell which they are.
+ */
+#include <string.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+
+#include "map.h"
+#include "symbol.h"
+#include "unwind-cfi/source-go.h"
+
+bool map__is_at_go_switch(struct map *map, u64 ip)
+{
+	static const char * const names[] = {
+		"runtime.asmcgocall", "runtime.cgocallback", "runtime.cgocallback_gofunc",
+		"runtime.mcall", "runtime.morestack", "runtime.nanotime", "runtime.nanotime1",
+		"runtime.systemstack", "runtime.walltime", "runtime.walltime1", "time.now",
+	};
+	struct symbol *sym = map__find_symbol(map, map__map_ip(map, ip));
+
+	for (size_t i = 0; sym && i < ARRAY_SIZE(names); i++) {
+		const char *suffix = strstarts(sym->name, names[i]) ?
+				     sym->name + strlen(names[i]) : NULL;
+
+		if (suffix && (!*suffix || !strcmp(suffix, ".abi0")))
+			return true;
+	}
+	return false;
+}
