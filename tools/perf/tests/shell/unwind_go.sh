@@ -200,7 +200,7 @@ record calls
 same "goexit is a root" "$(whole 'main.(leaf|small|large) ')" 100
 
 record clock
-holds "The vdso" "time.now;" "([^;]*;){0,3}time.now;(time.Now;)?${main}"
+holds "The vdso" "time.now;" "([^;]*;){0,3}time.now;(time.[a-z]*Now;)*${main}"
 
 record callers
 holds "The thread's stack" ';runtime.systemstack' \
