@@ -40,6 +40,11 @@ static bool callchain_cursor__has_generated(const struct callchain_cursor *curso
 	return false;
 }
 
+static u64 event_bit(const struct perf_sample *sample)
+{
+	return 1ULL << (sample->evsel->core.idx % 64);
+}
+
 static void callchain_stops__count(struct callchain_stops *stops, const struct perf_sample *sample,
 				   enum callchain_stop stop)
 {
@@ -49,7 +54,10 @@ static void callchain_stops__count(struct callchain_stops *stops, const struct p
 	stops->nr[stop]++;
 
 	stops->context.env = evsel__env(sample->evsel);
-	stops->context.unwound |= perf_sample__is_unwound(sample);
+	if (perf_sample__is_unwound(sample)) {
+		stops->context.unwound = true;
+		stops->unwound_events |= event_bit(sample);
+	}
 	if (attr->sample_type & PERF_SAMPLE_STACK_USER) {
 		stops->dump_size = max(stops->dump_size, attr->sample_stack_user);
 		stops->context.unjoined = !callchain_param.stitch;
@@ -79,6 +87,7 @@ const struct stack_break *callchain_stops__add_cut(struct callchain_stops *stops
 		if (dso__is_generated(dso))
 			brk->runtime = thread__runtime((*culprit)->ms.thread);
 	}
+	brk->events |= event_bit(sample);
 	brk->samples++;
 	stops->by_cause[cause]++;
 	callchain_stops__count(stops, sample, cursor->stop);
@@ -133,6 +142,7 @@ const char *callchain_stops__cure(const struct callchain_stops *stops,
 {
 	struct cure_context context = stops->context;
 
+	context.unwound = !(brk->events & ~stops->unwound_events);
 	context.through_generated = stops->through_generated >
 				    THROUGH_PER_BREAK * stops->by_cause[STACK_CAUSE_GENERATED_CODE];
 	return cure__for_cut(&context, brk->cause, brk->dso, brk->runtime);

@@ -16,6 +16,7 @@
  * @cause: The cause.
  * @dso: A reference to the code that is to blame, or NULL.
  * @runtime: What made that code, if it is generated.
+ * @events: The events that they are of, each as a bit by its index.
  * @samples: How many there are.
  */
 struct stack_break {
@@ -23,7 +24,7 @@ struct stack_break {
 	enum stack_cause cause;
 	struct dso *dso;
 	const struct runtime *runtime;
-	u64 samples;
+	u64 events, samples;
 };
 
 /**
@@ -32,6 +33,7 @@ struct stack_break {
  * @nr: How many end for each reason.
  * @by_cause: How many are cut for each cause.
  * @through_generated: How many are whole, and were unwound through generated code.
+ * @unwound_events: The events that have, or had, dumps.
  * @breaks: Each struct stack_break.
  * @dump_size: The largest stack dump that was asked for; 0 if none is left.
  * @context: What the samples show of how they were recorded.
@@ -40,7 +42,7 @@ struct callchain_stops {
 	u64 total;
 	u64 nr[CALLCHAIN_STOP_MAX];
 	u64 by_cause[STACK_CAUSE_MAX];
-	u64 through_generated;
+	u64 through_generated, unwound_events;
 	struct u64_map breaks;
 	u32 dump_size;
 	struct cure_context context;

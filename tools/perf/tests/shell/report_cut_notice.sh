@@ -20,6 +20,13 @@ and large frames need -fstack-clash-protection."
 grep "stacks" out && fail "the notice is on standard output"
 same "--quiet" "$(notice -q)" ""
 
+make_stacks <<'END'
+10 dump-end:full walk leaf
+30 dump-end:untouched walk leaf
+END
+same "the commonest cause" "$(notice | head -n 1)" \
+	"30 of 40 stacks (75.0%) end in a large frame, whose untouched pages the kernel does not copy."
+
 make_stacks <<< "10 no-binary walk leaf"
 notice | grep -q "perf archive" || fail "no cure for a missing file"
 make_stacks <<< "10 no-unwind-info walk leaf"

@@ -4,14 +4,8 @@
 
 # shellcheck source=lib/made_stacks.sh
 . "$(dirname "$0")"/lib/made_stacks.sh
-
-# query EXPRESSION [OPTION...]: evaluates it on the JSON object s.
-query() {
-	run_perf stitch stat --json "${@:2}" | "$PYTHON" -c "
-import json, sys
-s = json.loads(sys.stdin.buffer.read().decode('utf-8'))
-print(ascii($1))"
-}
+# shellcheck source=lib/stitch_stat.sh
+. "${lib}"/stitch_stat.sh
 
 make_stacks <<'END'
 5 root main@joined walk leaf
@@ -21,6 +15,8 @@ make_stacks <<'END'
 END
 
 same "totals" "$(query "(s['samples'], s['whole'])")" "(10, 7)"
+same "measured" "$(query "s['measured']")" 2
+same "lost" "$(query "s['lost']")" 0
 same "stops" "$(query "{k: v for k, v in s['stops'].items() if v}")" \
 	"{'root': 7, 'dump-end': 2, 'no-unwind-info': 1}"
 same "origins" "$(query "{k: v for k, v in s['origins'].items() if v}")" \
@@ -36,11 +32,38 @@ same "the first line" "$(head -1 out)" "7 of 10 stacks (70.0%) are whole."
 grep -q "dwarf,65528" out || fail "no cure for short dumps"
 grep -q "keep frame pointers" out || fail "no cure for generated code"
 grep -q $'\e' out && fail "a name steers the terminal"
-grep -q "reuses" out && fail "a false warning"
+grep -q "Warning" out && fail "a false warning"
 
 echo "10000000 100 later" >> /tmp/perf-$$.map
 same "reused addresses" "$(query "[m['reused'] for m in s['reused_perf_maps']]")" "[1]"
 run_perf stitch stat | grep -q "perf-$$.map reuses addresses" || fail "no warning"
+
+make_stacks <<'END'
+2000 root main calm work fill
+40 root main noisy work fill
+1 root main rare work fill
+9 root main guessed@joined work fill
+9 root main other leaf
+300 dump-end:full+contested work fill deep
+20 dump-end:full+unproven fill deep
+100 dump-end:untouched handle leaf
+2 dump-end:absent leaf
+2 bad-frame odd
+END
+same "causes, of 0.1% or more" "$(query "[(c['cause'], c['stop'], c['samples']) for c in s['causes']]")" \
+	"[('full-dump', 'dump-end', 320), ('untouched-page', 'dump-end', 100)]"
+same "breaks, likewise" "$(query "[(b['stop'], b['samples']) for b in s['breaks']]")" \
+	"[('dump-end', 422)]"
+same "the counts have them all" "$(query "s['stops']['dump-end'], s['stops']['bad-frame']")" \
+	"(422, 2)"
+same "not joined" "$(query "s['not_joined']")" "{'contested': 300, 'unproven': 20}"
+same "rivals" "$(query "[(c['function'], c['samples'],
+		[(r['function'], r['samples']) for r in c['callers']]) for c in s['contested']]")" \
+	"[('work', 300, [('calm', 2000), ('noisy', 40), ('rare', 1)])]"
+same "--top" "$(query "len(s['contested'][0]['callers'])" --top 2)" 2
+run_perf stitch stat > out
+check "rivals, in text" grep -q "40 stacks show the caller noisy" out
+grep -q bad-frame out && fail "a rare cause, in text"
 
 try_perf stitch stat -i missing 2> /dev/null && fail "a missing file"
 

@@ -25,7 +25,7 @@ static const struct {
 	[STACK_CAUSE_UNMAPPED] = {
 		"unmapped", "end at an address that is in no recorded mapping" },
 	[STACK_CAUSE_NO_FRAME_POINTER] = {
-		"no-frame-pointer", "end in code that keeps no frame pointer" },
+		"no-frame-pointer", "have frame pointers that lead to no known root" },
 	[STACK_CAUSE_CHAIN_LIMIT] = {
 		"chain-limit", "end at the kernel's limit on the number of frames" },
 	[STACK_CAUSE_BRANCH_LIMIT] = {

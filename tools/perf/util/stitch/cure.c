@@ -93,7 +93,7 @@ static const char *no_tables_cure(struct dso *dso)
 	u64 tables = dso__section_size(dso, ".eh_frame");
 
 	if (!dso__takes_cflags(dso))
-		return "None: that code is the runtime's or the kernel's own.";
+		return "None, as that code is the runtime's or the kernel's own.";
 
 	/* Only a file that was compiled without .eh_frame may have had a .debug_frame. */
 	if (dso__is_stripped(dso) &&
@@ -112,7 +112,7 @@ static const char *generated_cure(const struct cure_context *context, const stru
 	    !context->through_generated)
 		return runtime->frames.cure;
 
-	return "None: the runtime keeps no frame in these few places, such as stubs and prologues.";
+	return "None, as the runtime keeps no frame in a few places, such as its stubs.";
 }
 
 static const char *full_dump_cure(const struct cure_context *context)
@@ -135,7 +135,7 @@ static const char *other_stack_cure(const struct cure_context *context, struct d
 		       "-fno-omit-frame-pointer, and record with 'perf stitch record'.";
 
 	return by_stitch_record(context) ?
-	       "None: the runtime leaves no trace of the other stack there." :
+	       "None, as the runtime leaves no trace of the other stack there." :
 	       "Record with 'perf stitch record', which also follows frame pointers.";
 }
 
@@ -148,7 +148,7 @@ static const char *untouched_cure(const struct cure_context *context, struct dso
 		       "and record with 'perf stitch record'.";
 
 	return by_stitch_record(context) ?
-	       "None: the runtime neither touches those pages nor leads past them." :
+	       "None, as the runtime neither touches those pages nor leads past them." :
 	       "Record with 'perf stitch record', which also follows frame pointers.";
 }
 
@@ -158,7 +158,7 @@ static const char *largest_dump_cure(const struct cure_context *context, struct 
 		return "Try --stitch.";
 	if (!dso__takes_cflags(dso))
 		return by_stitch_record(context) ?
-		       "None: the runtime's frame pointers lead no further." :
+		       "None, as the runtime's frame pointers lead no further." :
 		       "Record with 'perf stitch record', which also follows frame pointers.";
 
 	return by_stitch_record(context) ?
@@ -170,6 +170,8 @@ static const char *largest_dump_cure(const struct cure_context *context, struct 
 /* The sample has the kernel's chain, the CPU's calls or just an IP, and no dump. */
 static const char *no_dump_cure(const struct cure_context *context)
 {
+	if (context->unwound)
+		return "None, as the kernel could copy none of the stack for these samples.";
 	if (by_stitch_record(context))
 		return "Leave the choice of call graph to 'perf stitch record', "
 		       "which then takes stack dumps.";
@@ -195,15 +197,15 @@ const char *cure__for_cut(const struct cure_context *context, enum stack_cause c
 		return no_dump_cure(context);
 	case STACK_CAUSE_NO_FRAME_POINTER:
 		/* A dump does not show the frames of generated code either. */
-		if (dso__is_generated(dso) && runtime->frames.cure &&
+		if (!context->unwound && dso__is_generated(dso) && runtime->frames.cure &&
 		    !was_given(context, runtime->frames.flag))
 			return runtime->frames.cure;
 		return no_dump_cure(context);
 	case STACK_CAUSE_NO_USER_STACK:
-		return "None: a process has no stack of its own during exec and exit.";
+		return "None, as a process has no stack of its own during exec and exit.";
 	case STACK_CAUSE_UNMAPPED:
 		return context->lost ? "The mapping may be among the lost records: lose none." :
-				       "None: the recording does not say what code was there.";
+				       "None, as the recording does not say what code was there.";
 	case STACK_CAUSE_SHORT_DUMP:
 		/* An older perf stitched this, and either of the two may have been tried. */
 		return "Deep stacks need the largest dumps (--call-graph dwarf,65528), "
@@ -214,11 +216,11 @@ const char *cure__for_cut(const struct cure_context *context, enum stack_cause c
 		return largest_dump_cure(context, dso);
 	case STACK_CAUSE_TOO_DEEP:
 		return context->unjoined ? "Try --stitch." :
-		       "None: no sample shows the outer callers for sure. The inner ones are right.";
+		       "None, as no sample shows the outer callers for sure. The inner are right.";
 	case STACK_CAUSE_UNTOUCHED_PAGE:
 		return untouched_cure(context, dso);
 	case STACK_CAUSE_ABSENT_PAGE:
-		return "None: the stack was growing just then, or was swapped out.";
+		return "None, as the stack was growing just then, or was swapped out.";
 	case STACK_CAUSE_MISSING_FILE:
 		return missing_file_cure(context, dso);
 	case STACK_CAUSE_GENERATED_CODE:
@@ -228,9 +230,9 @@ const char *cure__for_cut(const struct cure_context *context, enum stack_cause c
 	case STACK_CAUSE_BAD_FRAME:
 		return dso__takes_cflags(dso) ?
 		       "If that is assembly, make its .cfi directives describe its frame." :
-		       "None: that code is the runtime's or the kernel's own.";
+		       "None, as that code is the runtime's or the kernel's own.";
 	case STACK_CAUSE_SKID:
-		return "None: the function had returned by then. The IP is right.";
+		return "None, as the function had returned by then. The IP is right.";
 	case STACK_CAUSE_OTHER_STACK:
 		return other_stack_cure(context, dso);
 	case STACK_CAUSE_READER_LIMIT:
@@ -238,14 +240,14 @@ const char *cure__for_cut(const struct cure_context *context, enum stack_cause c
 	case STACK_CAUSE_STITCH_LIMIT:
 	case STACK_CAUSE_MAX:
 	default:
-		return "None: only the outermost callers are lost.";
+		return "None is needed, as only the outermost callers are lost.";
 	}
 }
 
 static const char *kernel_names_cure(struct dso *dso)
 {
 	if (dso__has_symbols(dso))
-		return "None: the kernel lists no symbol at those addresses.";
+		return "None, as the kernel lists no symbol at those addresses.";
 	if (symbol_conf.kallsyms_name || symbol_conf.vmlinux_name)
 		return "The file that was given has no addresses for this kernel: copy "
 		       "/proc/kallsyms as root, on the machine and in the boot that recorded.";
@@ -256,10 +258,6 @@ static const char *kernel_names_cure(struct dso *dso)
 const char *cure__for_unnamed(const struct cure_context *context, struct dso *dso,
 			      const struct runtime *runtime)
 {
-	if (!dso && !context->unwound)
-		return by_stitch_record(context) ? no_dump_cure(context) :
-		       "Code without frame pointers leaves such false frames. "
-		       "Record with 'perf stitch record', which takes stack dumps.";
 	if (!dso)
 		return cure__for_cut(context, STACK_CAUSE_UNMAPPED, dso, runtime);
 	if (dso__kernel(dso))
@@ -267,7 +265,7 @@ const char *cure__for_unnamed(const struct cure_context *context, struct dso *ds
 
 	if (dso__is_generated(dso)) {
 		if (dso__has_symbols(dso))
-			return "None: the runtime's list of names leaves that code out.";
+			return "None, as the runtime's list of names leaves that code out.";
 		if (was_given(context, runtime->names.flag))
 			return "The runtime was told to write its names, but they are not here: "
 			       "'perf archive' brings them from where it ran.";
@@ -275,13 +273,21 @@ const char *cure__for_unnamed(const struct cure_context *context, struct dso *ds
 	}
 
 	if (dso__is_vdso(dso))
-		return "None: the vdso names only the functions that it exports.";
+		return "None, as the vdso names only the functions that it exports.";
 	if (!dso__image(dso))
 		return FIND_FILES;
 	if (!dso__is_stripped(dso))
-		return "None: that file's symbols leave this code out.";
+		return "None, as that file's symbols leave this code out.";
 	return "That file is stripped: install its debug package, or set DEBUGINFOD_URLS. "
 	       "Without either, --name-functions tells its functions apart.";
+}
+
+const char *cure__for_false_frames(const struct cure_context *context)
+{
+	if (context->unwound || by_stitch_record(context))
+		return no_dump_cure(context);
+	return "Code without frame pointers leaves such false frames. "
+	       "Record with 'perf stitch record', which takes stack dumps.";
 }
 
 const char *cure__for_lost(void)

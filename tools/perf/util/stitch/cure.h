@@ -16,7 +16,7 @@ struct runtime;
  *
  * A cure is a sentence or two on what to do. It works, and the recording does not
  * show that it has been tried. Where nothing would help it says so, and starts
- * with "None:". tests/shell/stitch_cures.sh applies each one.
+ * with "None". tests/shell/stitch_cures*.sh apply each one.
  *
  * A recording and its stitched copy get the same cures, so none may depend on what
  * only a dump shows. All are constant strings.
@@ -26,7 +26,7 @@ struct runtime;
  * struct cure_context - What the user has tried.
  * @env: The recording's header, which may hold its command line; or NULL.
  * @unjoined: The stacks have not been joined, and --stitch would do it.
- * @unwound: Some samples have, or had, a dump.
+ * @unwound: The events in question have, or had, dumps.
  * @through_generated: Stacks nearly always get through generated code.
  * @lost: The kernel has dropped records.
  */
@@ -50,6 +50,9 @@ const char *cure__for_cut(const struct cure_context *context, enum stack_cause c
 /* Likewise, for the frames of @dso that have no name. */
 const char *cure__for_unnamed(const struct cure_context *context, struct dso *dso,
 			      const struct runtime *runtime);
+
+/* For the frames in no mapping that end a chain of frame pointers. */
+const char *cure__for_false_frames(const struct cure_context *context);
 
 /* And for lost samples. */
 const char *cure__for_lost(void);

@@ -29,6 +29,8 @@ struct unnamed_dso {
 	struct dso *dso;
 	const struct runtime *runtime;
 	u64 frames, samples;
+	/* How many of the frames were found by frame pointer. */
+	u64 by_frame_pointer;
 	/* The number of the last stack that was counted. */
 	u64 last_stack;
 };
@@ -94,6 +96,8 @@ static int verdict__add_unnamed(struct verdict *verdict, const struct callchain_
 		unnamed->samples++;
 	unnamed->last_stack = verdict->stops.total;
 	unnamed->frames++;
+	if (node->origin == CALLCHAIN_ORIGIN_FP)
+		unnamed->by_frame_pointer++;
 	verdict->unnamed_frames++;
 	return 0;
 }
@@ -195,6 +199,14 @@ static const char *verdict__break_cure(const struct verdict *verdict, const stru
 	return callchain_stops__cure(&verdict->stops, most);
 }
 
+static const char *unnamed_dso__cure(const struct unnamed_dso *unnamed,
+				     const struct cure_context *context)
+{
+	if (!unnamed->dso && 2 * unnamed->by_frame_pointer > unnamed->frames)
+		return cure__for_false_frames(context);
+	return cure__for_unnamed(context, unnamed->dso, unnamed->runtime);
+}
+
 static int verdict__list_unnamed(struct verdict *verdict)
 {
 	struct u64_map_slot *slot;
@@ -203,8 +215,7 @@ static int verdict__list_unnamed(struct verdict *verdict)
 		const struct unnamed_dso *unnamed = slot->value;
 		const struct finding finding = {
 			.dso = finding__dso_name(unnamed->dso),
-			.cure = cure__for_unnamed(&verdict->stops.context, unnamed->dso,
-						  unnamed->runtime),
+			.cure = unnamed_dso__cure(unnamed, &verdict->stops.context),
 			.samples = unnamed->samples,
 			.frames = unnamed->frames,
 		};

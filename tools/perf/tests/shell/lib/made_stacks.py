@@ -2,7 +2,8 @@
 """made_stacks.py OUTPUT PID [branches]: write a perf.data of the stacks on standard input.
 
 A line is "COUNT STOP ROOT ... LEAF". STOP is a reason to stop, for a stitched
-callchain, or "-" for one as the kernel writes it. A frame is NAME or
+callchain, or "-" for one as the kernel writes it. "dump-end" may be followed by
+a detail, as in "dump-end:full+contested". A frame is NAME or
 NAME@ORIGIN, with Python's escapes. The names go to /tmp/perf-PID.map. With
 "branches", each sample has a branch record too.
 """
@@ -13,8 +14,10 @@ from pathlib import Path
 
 ORIGINS = "ip cfi joined fp precise repaired lbr code".split()
 STOPS = "root dump-end no-unwind-info no-binary max-stack bad-frame other-stack".split()
+CUTS = [""] + [dump + join for dump in ("full", "untouched", "largest", "absent")
+               for join in ("", "+contested", "+unproven")]
 MMAP, COMM, SAMPLE, MISC_USER = 1, 3, 9, 2
-CONTEXT_USER = 2**64 - 512
+CONTEXT_KERNEL, CONTEXT_USER = 2**64 - 128, 2**64 - 512
 # IP, TID, TIME, CALLCHAIN and PERIOD
 SAMPLE_TYPE = 0x127
 SAMPLE_BRANCH_STACK, FEATURE_BRANCH_STACK = 1 << 11, 1 << 15
@@ -28,7 +31,8 @@ def record(kind: int, body: bytes) -> bytes:
 
 
 def callchain(stop: str, frames: list[str], starts: dict[str, int]) -> list[int]:
-    chain, last = [CONTEXT_USER] if stop == "-" else [], ""
+    stop, _, cut = stop.partition(":")
+    chain, last = [CONTEXT_USER] if stop == "-" else [CONTEXT_KERNEL] * CUTS.index(cut), ""
     for depth, frame in enumerate(reversed(frames)):
         name, _, origin = frame.partition("@")
         origin = origin or ("cfi" if depth else "ip")
@@ -47,7 +51,7 @@ def main(output: str, process: str, branches: str = "") -> None:
     for line in sys.stdin:
         count, stop, *frames = line.split()
         chain = callchain(stop, frames, starts)
-        leaf = next(ip for ip in chain if ip != CONTEXT_USER)
+        leaf = next(ip for ip in chain if ip < CONTEXT_USER)
         for _ in range(int(count)):
             records.append(record(SAMPLE, struct.pack(
                 f"QIIQQQ{len(chain)}Q", leaf, pid, pid, 10**9 + len(records), PERIOD,

@@ -1,0 +1,100 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# perf stitch stat: each runtime gets its own cures, and they work
+
+# shellcheck source=lib/toy_jit.sh
+. "$(dirname "$0")"/lib/toy_jit.sh
+# shellcheck source=lib/stitch_stat.sh
+. "${lib}"/stitch_stat.sh
+
+need_x86_64
+
+GENERATED='^/tmp/perf-'
+
+# Records a runtime, and has its perf map removed in the end.
+run() {
+	stitched "$@"
+	run_perf script -G -F pid | sort -u | sed -E 's|^ *([0-9]+).*|/tmp/perf-\1.map|' >> maps
+}
+
+# has NAME PROGRAM: else the case is skipped.
+has() {
+	command -v "$2" > /dev/null && return
+	skip_case "$1" "$2 is not installed"
+	return 1
+}
+
+run ./jit map
+ails "Any runtime" "^generated-code .*: Have whatever generates .* write a jitdump"
+run ./jit dump
+cured
+
+plain --call-graph dwarf ./jit map
+remove_maps
+lacks_names "Any runtime's names" "${GENERATED}" "in /tmp/perf-PID\.map or in a jitdump"
+plain --call-graph dwarf ./jit map
+named
+
+cat > Spin.java <<'END'
+public class Spin {
+	static volatile long sink;
+
+	static void leaf() { long x = 0; for (int i = 0; i < 20000; i++) x = x * 31 + i; sink = x; }
+	public static void main(String[] args) { for (int i = 0; i < 40000; i++) leaf(); }
+}
+END
+if has Java javac && javac Spin.java; then
+	run java Spin
+	ails "Java" "^generated-code .*: Run java with -XX:\+PreserveFramePointer\.$"
+	run java -XX:+PreserveFramePointer Spin
+	cured
+	same "Java: the cure is not given again" \
+		"$(query "[c for c in s['causes'] if 'PreserveFramePointer' in c['cure']]")" "[]"
+
+	lacks_names "Java's names" "${GENERATED}" "-XX:\+DumpPerfMapAtExit.*jcmd"
+	if java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -XX:-DumpPerfMapAtExit \
+		-version 2> /dev/null; then
+		run java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit Spin
+		named
+	fi
+fi
+
+if has Node.js node; then
+	echo 'let s = 0; for (let i = 0; i < 4e8; i++) s = (s * 31 + i) | 0' |
+		sed 's/.*/(function spin() { & })()/' > spin.js
+	run node spin.js
+	lacks_names "Node.js's names" "${GENERATED}" "^Run node with --perf-basic-prof\.$"
+	run node --perf-basic-prof spin.js
+	named
+fi
+
+if has LuaJIT luajit; then
+	echo 'local s = 0 for i = 1, 2e7 do s = (s * 31 + i) % 1009 end' > spin.lua
+	run luajit spin.lua
+	ails "LuaJIT" "^generated-code .*: LuaJIT .*-joff\.$"
+	run luajit -joff spin.lua
+	cured
+
+	run luajit spin.lua
+	lacks_names "LuaJIT's names" "${GENERATED}" "^LuaJIT .*-joff\.$"
+	run luajit -joff spin.lua
+	named
+fi
+
+php=(php -n -d zend_extension=opcache -d opcache.enable_cli=1 -d opcache.jit_buffer_size=16M)
+if has PHP php && "${php[@]}" -r 'exit(opcache_get_status()["jit"]["on"] ? 0 : 1);' > /dev/null; then
+	# shellcheck disable=SC2016 # these are PHP's variables
+	echo '<?php function spin() { for ($i = $s = 0; $i < 3e7; $i++) $s = ($s * 31 + $i) % 1009; }
+	      spin();' > spin.php
+	run "${php[@]}" spin.php
+	ails "PHP" "^generated-code .*: PHP .*-d opcache\.jit=off -d pcre\.jit=0\.$"
+	run "${php[@]}" -d opcache.jit=off -d pcre.jit=0 spin.php
+	cured
+
+	run "${php[@]}" spin.php
+	lacks_names "PHP's names" "${GENERATED}" "^Run php with -d opcache\.jit_debug=16\.$"
+	run "${php[@]}" -d opcache.jit_debug=16 spin.php
+	named
+fi
+
+finish
