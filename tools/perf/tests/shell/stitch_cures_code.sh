@@ -105,7 +105,7 @@ cured -i stitched.data
 
 mv .debug cache
 ails "A missing file, by --symfs" "^missing-file"
-cp --parents t "$(realpath t)" root
+cp t "root${PWD}"
 ldd t | grep -o '/[^ ]*' | xargs realpath | xargs cp --parents -t root
 cured --symfs root
 

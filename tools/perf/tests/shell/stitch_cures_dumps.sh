@@ -112,9 +112,10 @@ matches "127 frames: the cure is given" "$(notice)" "Try --stitch, or a higher -
 same "127 frames: the cure works" "$(notice --stitch | grep -c 'stacks .* end')" 0
 
 # The recorder is stopped while the program runs, so all depends on its ring buffers.
-program 8 1
+program 8 1 -fno-omit-frame-pointer
 lost_percent() {
-	plain -g "$@" sh -c 'kill -STOP $PPID; ./t; kill -CONT $PPID; sleep 0.2; ./t'
+	# shellcheck disable=SC2016 # for the inner shell
+	plain "$@" sh -c 'kill -STOP $PPID; ./t; kill -CONT $PPID; sleep 0.2; ./t'
 	query "100 * s['lost'] // (s['lost'] + s['samples'])"
 }
 lost=$(lost_percent -F 10000 -m 1)
@@ -122,6 +123,6 @@ matches "Lost samples: the warning" "$(run_perf stitch stat | tr '\n' ' ')" \
 	"Warning: [0-9]+ samples \([0-9.]+%\) were lost, so shares may be skewed\. .*-F.*-m"
 check "Lost samples: many" [ "${lost}" -ge 20 ]
 same "Lost samples: -m works" "$(lost_percent -F 10000 -m 128)" 0
-same "Lost samples: -F works" "$(lost_percent -F 10 -m 1)" 0
+same "Lost samples: -F works" "$(lost_percent -F 50 -m 1)" 0
 
 finish

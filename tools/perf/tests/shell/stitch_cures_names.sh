@@ -48,8 +48,8 @@ fi
 # A kernel of 16 MB that is not this one, with one sample in it.
 perf_file kernel-pipe 0xffffffff81000000 0x1000000 0xffffffff81000100 1.0.0 x86_64 > perf.data
 lacks_names "Another kernel" 'kernel' "^Give --kallsyms"
-printf '%s T %s\n' 0000000000000000 _text 0000000000000000 there > kallsyms
-lacks_names "A copy without addresses" 'kernel' "copy /proc/kallsyms as root" --kallsyms kallsyms
+: > kallsyms
+lacks_names "A copy without symbols" 'kernel' "copy /proc/kallsyms as root" --kallsyms kallsyms
 printf '%s T %s\n' ffffffff81000000 _text ffffffff81000080 there ffffffff81001000 _etext > kallsyms
 named --kallsyms kallsyms
 

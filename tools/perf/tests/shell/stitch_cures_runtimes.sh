@@ -39,7 +39,18 @@ cat > Spin.java <<'END'
 public class Spin {
 	static volatile long sink;
 
-	static void leaf() { long x = 0; for (int i = 0; i < 20000; i++) x = x * 31 + i; sink = x; }
+	/* So many values are live that the frame pointer's register is used for one. */
+	static void leaf() {
+		long a = sink, b = sink, c = sink, d = sink, e = sink, f = sink, g = sink;
+		long h = sink, j = sink, k = sink, l = sink, m = sink, n = sink, o = sink;
+
+		for (int i = 0; i < 5000; i++) {
+			a += i; b ^= a; c += b; d ^= c; e += d; f ^= e; g += f;
+			h ^= g; j += h; k ^= j; l += k; m ^= l; n += m; o ^= n;
+		}
+		sink = o;
+	}
+
 	public static void main(String[] args) { for (int i = 0; i < 40000; i++) leaf(); }
 }
 END
@@ -84,8 +95,9 @@ fi
 php=(php -n -d zend_extension=opcache -d opcache.enable_cli=1 -d opcache.jit_buffer_size=16M)
 if has PHP php && "${php[@]}" -r 'exit(opcache_get_status()["jit"]["on"] ? 0 : 1);' > /dev/null; then
 	# shellcheck disable=SC2016 # these are PHP's variables
-	echo '<?php function spin() { for ($i = $s = 0; $i < 3e7; $i++) $s = ($s * 31 + $i) % 1009; }
-	      spin();' > spin.php
+	echo '<?php function spin($n) {
+		$s = 0; for ($i = 0; $i < $n; $i++) $s = ($s * 31 + $i) % 1009; return $s; }
+	      for ($k = 0; $k < 300; $k++) spin(200000);' > spin.php
 	run "${php[@]}" spin.php
 	ails "PHP" "^generated-code .*: PHP .*-d opcache\.jit=off -d pcre\.jit=0\.$"
 	run "${php[@]}" -d opcache.jit=off -d pcre.jit=0 spin.php

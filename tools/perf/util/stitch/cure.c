@@ -249,8 +249,8 @@ static const char *kernel_names_cure(struct dso *dso)
 	if (dso__has_symbols(dso))
 		return "None, as the kernel lists no symbol at those addresses.";
 	if (symbol_conf.kallsyms_name || symbol_conf.vmlinux_name)
-		return "The file that was given has no addresses for this kernel: copy "
-		       "/proc/kallsyms as root, on the machine and in the boot that recorded.";
+		return "The file that was given has no symbols of this kernel: copy "
+		       "/proc/kallsyms as root, on the machine that recorded.";
 	return "Give --kallsyms a copy of /proc/kallsyms, made as root on the machine that "
 	       "recorded, or give -k its vmlinux.";
 }

@@ -38,10 +38,13 @@ matches() {
 # ails NAME REGEX [OPTION...]: the commonest cause in perf.data, as "CAUSE in DSO FUNCTION: CURE",
 # matches. What is whole is noted for cured().
 ails() {
+	local text
+
 	ailment=$1
-	matches "$1: the cure is given" "$(query "'{cause} in {dso} {function}: {cure}'.format(
-		**{**s['causes'][0]['places'][0], **s['causes'][0]})" "${@:3}")" "$2"
-	before=$(whole_percent "${@:3}")
+	read -r before text < <(query "'{whole} {cause} in {dso} {function}: {cure}'.format(
+		whole=100 * s['whole'] // s['samples'],
+		**{**s['causes'][0]['places'][0], **s['causes'][0]})" "${@:3}")
+	matches "$1: the cure is given" "${text}" "$2"
 }
 
 # rose NAME BEFORE AFTER: by 40 points or more.
