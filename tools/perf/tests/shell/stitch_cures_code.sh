@@ -130,4 +130,15 @@ compile -O2 -fno-omit-frame-pointer alt.c -o t
 stitched ./t
 cured
 
+# Inside exec there is nothing to cure, and the kernel has no debug package to blame.
+if try_perf stitch record -q -e cpu-clock:k -F 10000 -o perf.data \
+	sh -c "$(printf '/bin/true; %.0s' {1..100})" 2> record.err; then
+	same "In exec" "$(query "{c['cure'][:4] for c in s['causes'] for p in c['places']
+		if 'execve' in p['function'] or 'kernel' in p['dso']} - {'None'}")" "set()"
+	check "In exec: there are such samples" \
+		[ "$(query "sum(c['cause'] == 'no-user-stack' for c in s['causes'])")" -gt 0 ]
+else
+	skip_case "In exec" "cannot sample the kernel"
+fi
+
 finish

@@ -61,6 +61,12 @@ ails "An event without dumps" "^no-callchain .*: Leave the choice of call graph"
 stitched -e cpu-clock/name=flat/u ./t
 cured -e flat
 
+program 8 1
+stitched --call-graph fp ./t
+ails "Frame pointers by stitch record" "^no-frame-pointer .*: Leave the choice of call graph"
+stitched ./t
+cured
+
 program 1000 20
 plain --call-graph dwarf ./t
 ails "A full dump" "^full-dump in .*/t down: ${STITCH_RECORD}"

@@ -80,7 +80,7 @@ if has Node.js node; then
 fi
 
 if has LuaJIT luajit; then
-	echo 'local s = 0 for i = 1, 2e7 do s = (s * 31 + i) % 1009 end' > spin.lua
+	echo 'local s = 0 for i = 1, 5e7 do s = s * 0.5 + i end' > spin.lua
 	run luajit spin.lua
 	ails "LuaJIT" "^generated-code .*: LuaJIT .*-joff\.$"
 	run luajit -joff spin.lua
@@ -92,7 +92,8 @@ if has LuaJIT luajit; then
 	named
 fi
 
-php=(php -n -d zend_extension=opcache -d opcache.enable_cli=1 -d opcache.jit_buffer_size=16M)
+php=(php -n -d zend_extension=opcache -d opcache.enable_cli=1 -d opcache.jit_buffer_size=16M
+     -d opcache.file_update_protection=0)
 if has PHP php && "${php[@]}" -r 'exit(opcache_get_status()["jit"]["on"] ? 0 : 1);' > /dev/null; then
 	# shellcheck disable=SC2016 # these are PHP's variables
 	echo '<?php function spin($n) {
@@ -107,6 +108,27 @@ if has PHP php && "${php[@]}" -r 'exit(opcache_get_status()["jit"]["on"] ? 0 : 1
 	lacks_names "PHP's names" "${GENERATED}" "^Run php with -d opcache\.jit_debug=16\.$"
 	run "${php[@]}" -d opcache.jit_debug=16 spin.php
 	named
+fi
+
+# Go's runtime reads the clock on the thread's own stack.
+cat > clock.go <<'END'
+package main
+
+import "time"
+
+func main() {
+	for i := 0; i < 4000000; i++ {
+		time.Now()
+	}
+}
+END
+if has Go go && isolated GOCACHE="${scratch}/gocache" go build -o clock clock.go; then
+	plain --call-graph dwarf ./clock
+	ails "Go" "^other-stack .*: Record with 'perf stitch record', which also follows"
+	stitched ./clock
+	cured
+	same "Go: no advice for C or assembly" \
+		"$(query "[c for c in s['causes'] if not c['cure'].startswith('None')]")" "[]"
 fi
 
 finish

@@ -21,7 +21,7 @@ static const struct {
 	[STACK_CAUSE_NO_CALLCHAIN] = {
 		"no-callchain", "were recorded without their callers" },
 	[STACK_CAUSE_NO_USER_STACK] = {
-		"no-user-stack", "end in the kernel, which had no user stack to show" },
+		"no-user-stack", "were taken in the kernel, when there was no user stack" },
 	[STACK_CAUSE_UNMAPPED] = {
 		"unmapped", "end at an address that is in no recorded mapping" },
 	[STACK_CAUSE_NO_FRAME_POINTER] = {
@@ -194,6 +194,9 @@ enum stack_cause callchain_cursor__cause(const struct callchain_cursor *cursor,
 		*culprit = missing_file(cursor) ?: node;
 		return STACK_CAUSE_MISSING_FILE;
 	case CALLCHAIN_STOP_OTHER_STACK:
+		/* Inside execve(), the registers still point at the stack that it has thrown away. */
+		if (sample->cpumode == PERF_RECORD_MISC_KERNEL && node->origin == CALLCHAIN_ORIGIN_IP)
+			return STACK_CAUSE_NO_USER_STACK;
 		return STACK_CAUSE_OTHER_STACK;
 	case CALLCHAIN_STOP_BAD_FRAME:
 		if (node->origin == CALLCHAIN_ORIGIN_PRECISE)
