@@ -55,7 +55,7 @@ void stitch__print_summary(const struct callchain_convert_stats *stats, const ch
 			PRIu64 " (%.1f%%) after.\n", stats->whole_before, stats->stacks,
 			stats->whole_before * scale, stats->whole, stats->whole * scale);
 	} else if (stats->samples) {
-		fprintf(stderr, "No sample has a stack dump to unwind (perf record --call-graph dwarf).\n");
+		fprintf(stderr, "No sample has a stack dump to unwind, so the stacks are as recorded.\n");
 	}
 
 	fprintf(stderr, "Wrote %" PRIu64 " samples to %s: %s, from %s.\n", stats->samples,
@@ -63,7 +63,12 @@ void stitch__print_summary(const struct callchain_convert_stats *stats, const ch
 		size_str(out, sizeof(out), stats->bytes_out),
 		size_str(in, sizeof(in), stats->bytes_in));
 
-	if (stats->stacks && stats->whole * scale < WHOLE_ENOUGH && strcmp(output, "-"))
+	if (!stats->samples || !strcmp(output, "-"))
+		return;
+
+	if (!stats->stacks)
+		fprintf(stderr, "'perf stitch stat -i %s' tells how many are whole.\n", output);
+	else if (stats->whole * scale < WHOLE_ENOUGH)
 		fprintf(stderr, "'perf stitch stat -i %s' tells why the others end early.\n",
 			output);
 }
