@@ -219,6 +219,26 @@ static inline int restore(struct cfi_state *state, u64 was_valid, unsigned int r
 	return 0;
 }
 
+static int step_indirect(const struct cfi_rule *rule, struct cfi_state *state, u64 *cfa)
+{
+	u64 was_valid = state->valid, base = state->regs[rule->indirect.reg], saved_sp;
+
+	if (!cfi_state__has(state, rule->indirect.reg))
+		return -EINVAL;
+	if (!unwind_dump__read(&state->dump, base + rule->cfa_offset, state->arch->word, &saved_sp))
+		return -ERANGE;
+
+	*cfa = saved_sp + rule->indirect.addend;
+	state->valid &= rule->same;
+	cfi_state__set(state, state->arch->sp, *cfa);
+
+	for (unsigned int i = 0; i < rule->nr_saved; i++) {
+		restore(state, was_valid, rule->saved[i].reg,
+			(i < rule->indirect.nr_slots ? base : *cfa) + rule->saved[i].offset);
+	}
+	return 0;
+}
+
 static int step_compact(const struct cfi_rule *rule, struct cfi_state *state, u64 *cfa)
 {
 	u64 was_valid = state->valid, valid = was_valid & rule->same, base;
@@ -226,7 +246,7 @@ static int step_compact(const struct cfi_rule *rule, struct cfi_state *state, u6
 	const struct unwind_arch *arch = state->arch;
 
 	if (!cfi_state__has(state, rule->cfa_reg))
-		return -EINVAL;
+		return rule->cfa_reg == CFI_CFA_INDIRECT ? step_indirect(rule, state, cfa) : -EINVAL;
 
 	base = state->regs[rule->cfa_reg] + rule->cfa_offset;
 	*cfa = base;

@@ -6,6 +6,9 @@
 
 struct Dwarf_Frame_s;
 
+/* In place of a register: the CFA is loaded from a frame that has been realigned. */
+#define CFI_CFA_INDIRECT	0xff
+
 /**
  * struct cfi_rule - How to get from a frame at one address to its caller.
  * @func: Where the table entry that covers the address starts, in its file.
@@ -14,6 +17,9 @@ struct Dwarf_Frame_s;
  * @same: The mask of registers that hold the caller's values.
  * @func_size: The distance from @func to the next entry; 0 if there is none.
  * @cfa_offset: The CFA is @cfa_reg plus this.
+ * @indirect: With CFI_CFA_INDIRECT, the CFA is the word at @indirect.reg plus
+ *	@cfa_offset, plus @indirect.addend. The first @indirect.nr_slots of @saved
+ *	count from that register.
  * @cfa_reg: See @cfa_offset.
  * @nr_saved: The length of @saved.
  * @root: There is no caller.
@@ -34,6 +40,10 @@ struct cfi_rule {
 	u64 same;
 	u32 func_size;
 	s32 cfa_offset;
+	struct {
+		s16 addend;
+		u8 reg, nr_slots;
+	} indirect;
 	u8 cfa_reg, nr_saved;
 	bool root:1, signal:1, frame_record:1, from_entry:1, clones:1, switches:1, interrupts:1;
 	struct cfi_slot {

@@ -16,7 +16,8 @@ struct map;
 	source(go)			\
 	source(tables)			\
 	source(jitdump)			\
-	source(python)
+	source(python)			\
+	source(code)
 
 /**
  * struct rule_query - An address that a rule is wanted for.

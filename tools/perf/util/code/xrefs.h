@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_CODE_XREFS_H
+#define __PERF_CODE_XREFS_H
+
+#include "code/text.h"
+
+/**
+ * struct code_xrefs - Who calls or jumps where. It starts with all but @text zero.
+ * @text: The code, all of which the first question searches.
+ * @searched: That has been done.
+ * @called: A bitmap of the offsets that are called directly.
+ * @jumps: The jumps that go far, as a target's offset above the jump's, sorted.
+ * @nr_jumps: How many there are.
+ */
+struct code_xrefs {
+	const struct code_text *text;
+	bool searched;
+	unsigned long *called;
+	u64 *jumps;
+	size_t nr_jumps;
+};
+
+void code_xrefs__exit(struct code_xrefs *xrefs);
+
+/* The last address from @low up to and with @addr that is called; 0 if there is none. */
+u64 code_xrefs__last_called(struct code_xrefs *xrefs, u64 low, u64 addr);
+/* The first after @addr and before @high; else @high. */
+u64 code_xrefs__next_called(struct code_xrefs *xrefs, u64 addr, u64 high);
+
+/* A jump to @addr from outside the range of @low to @high, as to a cold part; or 0. */
+u64 code_xrefs__jump_to(struct code_xrefs *xrefs, u64 addr, u64 low, u64 high);
+
+#endif /* __PERF_CODE_XREFS_H */
