@@ -122,44 +122,68 @@ static enum verdict judge(Dwarf_CFI *cfi, struct code_reader *reader, u64 addr, 
 	return verdict;
 }
 
-/* The CFA's distance from the stack pointer, as the table has it; -1 if it does not. */
-static s64 table_height(Dwarf_CFI *cfi, const struct code_isa *isa, u64 addr)
+/* The table's rule at @addr, as far as it counts from the stack pointer. */
+static bool table_frame(struct code_frame *frame, Dwarf_CFI *cfi, const struct code_isa *isa,
+			u64 addr)
 {
-	s64 height = -1;
 	Dwarf_Frame *row;
 	Dwarf_Op *ops;
+	bool by_sp;
 	size_t nr;
 
 	if (dwarf_cfi_addrframe(cfi, addr, &row))
-		return height;
-	if (!dwarf_frame_cfa(row, &ops, &nr) && nr == 1 && ops[0].atom == DW_OP_bregx &&
-	    ops[0].number == isa->sp)
-		height = ops[0].number2;
+		return false;
+
+	by_sp = !dwarf_frame_cfa(row, &ops, &nr) && nr == 1 && ops[0].atom == DW_OP_bregx &&
+		ops[0].number == isa->sp;
+	frame->height = by_sp ? ops[0].number2 : 0;
+	for (int i = 0; i < isa->nr_kept; i++)
+		frame->slots[i] = table_slot(row, isa->kept[i]);
 	free(row);
-	return height;
+	return by_sp;
+}
+
+/* Do the table's rules @before and @after an instruction contradict what it plainly does? */
+static bool rules_clash(const struct code_frame *before, const struct code_frame *after,
+			const struct code_isa *isa, const struct code_effect *effect)
+{
+	const struct code_move *pop = effect->moves[0].kind == MOVE_LOAD ? effect->moves : NULL;
+
+	for (int i = CODE_KEPT_FP; i < isa->nr_kept; i++) {
+		if (before->slots[i] && after->slots[i] && before->slots[i] != after->slots[i])
+			return true;
+		if (pop && pop->reg != isa->kept[i] && before->slots[i] == -before->height)
+			return true;
+	}
+	return after->height != before->height - effect->moves[1].imm;
 }
 
 /*
  * The tables of assembly are often wrong. An entry is no oracle if it has a frame
- * at a return, or different ones at the two ends of a jump.
+ * at a return, has different ones at the two ends of a jump, or misses a push or a pop.
  */
-static bool contradicts_itself(Dwarf_CFI *cfi, const struct code_text *text, u64 low, u64 high)
+static bool is_plainly_wrong(Dwarf_CFI *cfi, const struct code_text *text, u64 low, u64 high)
 {
+	const struct code_isa *isa = text->isa;
+	struct code_frame before, after;
 	struct code_effect effect;
 
 	for (u64 addr = low; addr < high; addr += effect.len) {
-		s64 here, there;
+		u64 next = 0;
 
 		code_text__decode(text, addr, &effect);
-		if (effect.flow == FLOW_RETURN)
-			there = code_isa__pushed(text->isa);
-		else if (effect.flow != FLOW_CALL && effect.target >= low && effect.target < high)
-			there = table_height(cfi, text->isa, effect.target);
-		else
+		if (!table_frame(&before, cfi, isa, addr))
 			continue;
+		if (effect.flow == FLOW_RETURN && before.height != code_isa__pushed(isa))
+			return true;
 
-		here = table_height(cfi, text->isa, addr);
-		if (here >= 0 && there >= 0 && here != there)
+		if (effect.target && effect.flow != FLOW_CALL)
+			next = effect.target;
+		else if (!isa->link_register && effect.nr_moves == 2 && effect.moves[1].reg == isa->sp)
+			next = addr + effect.len;
+
+		if (next >= low && next < high && table_frame(&after, cfi, isa, next) &&
+		    rules_clash(&before, &after, isa, &effect))
 			return true;
 	}
 	return false;
@@ -202,7 +226,7 @@ int main(int argc, char **argv)
 			code_reader__init(&reader, &text);
 		}
 
-		is_oracle = !contradicts_itself(cfi, &text, low, high);
+		is_oracle = !is_plainly_wrong(cfi, &text, low, high);
 		for (u64 addr = low; addr < high; addr += effect.len) {
 			code_text__decode(&text, addr, &effect);
 			/* Traps, and the padding after a jump or a return, are never sampled. */

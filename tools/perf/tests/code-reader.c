@@ -85,8 +85,8 @@ static const struct code_case {
 	     X("\x53", "sp+8"),				/* push %rbx */
 	     X("\xff\x24\xfe", "sp+16 r3@-16"),		/* jmp *(%rsi,%rdi,8) */
 	     X("\xff\xd2", NULL),			/* call *%rdx */
-	     X("\x0f\x0b", NULL),			/* ud2 */
-	     X("\x5b", NULL),				/* pop %rbx */
+	     X("\x0f\x0b", ""),				/* ud2 */
+	     X("\x5b", "sp+16 r3@-16"),		/* pop %rbx */
 	     X("\xff\xe2", "sp+8")),			/* jmp *%rdx */
 	CASE(x86_64, "paths disagree",
 	     X("\x74\x01", "-"),			/* je 1f */

@@ -22,6 +22,7 @@
  * @addr: Its next instruction.
  * @doubts: The calls on it that might not return.
  * @has_called: It has passed a call that needs an aligned stack.
+ * @uses_kept: It has used what a kept register held at the origin, and not just saved it.
  * @in_epilogue: It has popped a kept register since the last call or branch.
  * @sp_reloaded: It has set the stack pointer from another register.
  * @state: The machine.
@@ -29,7 +30,7 @@
 struct path {
 	u64 addr;
 	unsigned int doubts;
-	bool has_called, in_epilogue, sp_reloaded;
+	bool has_called, uses_kept, in_epilogue, sp_reloaded;
 	struct code_state state;
 };
 
@@ -169,8 +170,21 @@ static enum code_start start_by(const struct code_state *state, bool is_call)
 
 static void walk__judge_start(struct walk *walk, const struct path *path, bool is_call)
 {
-	if (!path->has_called)
-		walk->ahead->start = max(walk->ahead->start, start_by(&path->state, is_call));
+	struct code_value sp = code_state__sp(&path->state);
+	struct code_ahead *ahead = walk->ahead;
+
+	if (path->has_called)
+		return;
+
+	ahead->start = max(ahead->start, start_by(&path->state, is_call));
+	if (path->uses_kept)
+		ahead->start = START_IMPOSSIBLE;
+
+	if (is_call && !ahead->has_call &&
+	    code_value__is_near(sp, CODE_VALUE(path->state.isa->sp, 0))) {
+		ahead->has_call = true;
+		ahead->call_offset = sp.offset;
+	}
 }
 
 /* Returns whether to go on with @path at once. */
@@ -194,6 +208,11 @@ static bool walk__call(struct walk *walk, struct path *path, const struct code_e
 	return false;
 }
 
+static bool is_kept(const struct code_isa *isa, u8 reg)
+{
+	return memchr(isa->kept, reg, isa->nr_kept);
+}
+
 static void path__step(struct path *path, const struct code_effect *effect)
 {
 	const struct code_isa *isa = path->state.isa;
@@ -202,8 +221,11 @@ static void path__step(struct path *path, const struct code_effect *effect)
 	for (int i = 0; i < effect->nr_moves; i++) {
 		const struct code_move *move = &effect->moves[i];
 
+		if (move->src != isa->ra && is_kept(isa, move->src))
+			path->uses_kept |= code_value__equal(path->state.regs[move->src],
+							     CODE_VALUE(move->src, 0));
 		if (move->kind == MOVE_LOAD && move->src == isa->sp)
-			pops_kept |= !!memchr(isa->kept, move->reg, isa->nr_kept);
+			pops_kept |= is_kept(isa, move->reg);
 		if (move->kind != MOVE_STORE && move->kind != MOVE_COMPARE && move->reg == isa->sp) {
 			path->sp_reloaded |= move->src != isa->sp || move->kind == MOVE_LOAD;
 			path->in_epilogue |= pops_kept;
@@ -213,15 +235,28 @@ static void path__step(struct path *path, const struct code_effect *effect)
 	code_state__step(&path->state, effect, path->addr);
 }
 
+/* A switch may follow a pop too, but only an epilogue leaves all the kept registers restored. */
+static bool path__is_at_tail_call(const struct path *path)
+{
+	const struct code_isa *isa = path->state.isa;
+
+	for (int i = isa->link_register ? CODE_KEPT_RA : CODE_KEPT_FP; i < isa->nr_kept; i++) {
+		struct code_value value = path->state.regs[isa->kept[i]];
+
+		if (value.offset || (!value.loaded && value.base != isa->kept[i]))
+			return false;
+	}
+	return path->in_epilogue;
+}
+
 /* Act on an instruction that changes the flow. Returns whether @path goes on. */
 static bool walk__turn(struct walk *walk, struct path *path, const struct code_effect *effect)
 {
 	const struct code_text *text = walk->callees->text;
-	bool in_epilogue = path->in_epilogue;
 	struct path *taken;
 
 	if (effect->flow == FLOW_RETURN || effect->flow == FLOW_TAIL_CALL ||
-	    (effect->flow == FLOW_INDIRECT && in_epilogue)) {
+	    (effect->flow == FLOW_INDIRECT && path__is_at_tail_call(path))) {
 		walk__exit(walk, path);
 		return false;
 	}

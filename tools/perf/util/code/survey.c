@@ -17,13 +17,14 @@
  * struct sweep - One pass through the range.
  * @survey: The request.
  * @is_last: No later pass will find out more.
+ * @after_padding: The pass has just skipped some.
  * @at_switch: The last jump through a pointer, in a frame, of the function that
  *	the pass is in; or 0.
  * @in_body: Likewise, the last place that has the frame of the function's body.
  */
 struct sweep {
 	struct code_survey *survey;
-	bool is_last;
+	bool is_last, after_padding;
 	u64 at_switch, in_body;
 };
 
@@ -49,6 +50,17 @@ static bool sweep__flood_start(struct sweep *sweep, u64 addr, bool is_known)
 static bool sweep__flood_like(struct sweep *sweep, u64 addr, const struct code_frame *like)
 {
 	return like && code_chart__flood(&sweep->survey->chart, addr, like, /*is_start=*/false);
+}
+
+/* The head is a part of some function, which need not be that of the code before it. */
+static bool sweep__flood_part(struct sweep *sweep, u64 addr, const struct code_frame *frame)
+{
+	if (!sweep__flood_like(sweep, addr, frame))
+		return false;
+
+	sweep->at_switch = 0;
+	sweep->in_body = code_frame__is_empty(frame, sweep__text(sweep)->isa) ? 0 : addr;
+	return true;
 }
 
 /* The frame at a jump from elsewhere to @addr, as from a function to its cold part. */
@@ -119,9 +131,26 @@ static bool sweep__try_returning(struct sweep *sweep, u64 addr, const struct cod
 	if ((!ahead->is_certain || may_have_record(frame, isa)) &&
 	    sweep__frame_of_source(sweep, addr, &source) &&
 	    (!ahead->is_certain || is_same_frame(&source, frame, isa)))
-		return sweep__flood_like(sweep, addr, &source);
+		return sweep__flood_part(sweep, addr, &source);
 
-	return sweep__flood_like(sweep, addr, is_same_frame(in_body, frame, isa) ? in_body : frame);
+	if (is_same_frame(in_body, frame, isa))
+		return sweep__flood_like(sweep, addr, in_body);
+	return sweep__flood_part(sweep, addr, frame);
+}
+
+/* The head is in the midst of a function, and nothing jumps to it: a case, or a landing pad. */
+static bool sweep__try_neighbour(struct sweep *sweep, u64 addr, const struct code_ahead *ahead)
+{
+	const struct code_frame *frame = code_chart__frame(&sweep->survey->chart,
+							   sweep->at_switch ?: sweep->in_body);
+
+	/* Functions and cases are aligned, but landing pads are not. */
+	if (!sweep->at_switch && sweep->after_padding)
+		return false;
+	if (frame && ahead->has_call && frame->height != CODE_HEIGHT_UNKNOWN &&
+	    (frame->height - ahead->call_offset) % CODE_CALL_ALIGN)
+		return false;
+	return sweep__flood_like(sweep, addr, frame);
 }
 
 /* The code after the head never returns, or only by way of a jump through a pointer. */
@@ -131,7 +160,7 @@ static bool sweep__try_endless(struct sweep *sweep, u64 addr, const struct code_
 	struct code_frame source;
 
 	if (sweep__frame_of_source(sweep, addr, &source))
-		return sweep__flood_like(sweep, addr, &source);
+		return sweep__flood_part(sweep, addr, &source);
 
 	/* Another head may lead here. */
 	if (code_chart__byte(chart, addr)->is_target && !sweep->is_last)
@@ -143,8 +172,7 @@ static bool sweep__try_endless(struct sweep *sweep, u64 addr, const struct code_
 	case START_POSSIBLE:
 		return !sweep->at_switch && sweep__flood_start(sweep, addr, /*is_known=*/false);
 	case START_IMPOSSIBLE:
-		return sweep__flood_like(sweep, addr,
-					 code_chart__frame(chart, sweep->at_switch ?: sweep->in_body));
+		return sweep__try_neighbour(sweep, addr, ahead);
 	case START_UNKNOWN:
 	default:
 		return false;
@@ -189,14 +217,23 @@ static void sweep__note(struct sweep *sweep, u64 addr, const struct code_effect 
 	const struct code_isa *isa = sweep__text(sweep)->isa;
 	struct code_effect next;
 
-	if (!frame || code_frame__is_empty(frame, isa))
+	if (!frame)
 		return;
+
+	if (code_frame__is_empty(frame, isa)) {
+		/* A prologue starts, so this is another function. */
+		if (adds_to_sp(effect, isa)) {
+			sweep->at_switch = 0;
+			sweep->in_body = 0;
+		}
+		return;
+	}
 
 	if (effect->flow == FLOW_INDIRECT)
 		sweep->at_switch = addr;
 
 	/* At a call, arguments may have been pushed. */
-	if (isa->stack_args) {
+	if (isa->stack_args && !frame->record) {
 		if (code_effect__is_branch(effect))
 			sweep->in_body = addr;
 	} else if (effect->flow == FLOW_CALL) {
@@ -229,12 +266,15 @@ static bool sweep__run(struct sweep *sweep)
 		code_text__decode(sweep__text(sweep), addr, &effect);
 		is_filler = effect.flow == FLOW_STOP ||
 			    (effect.flow == FLOW_PADDING && addr != chart->low);
-		if (is_apart && is_filler)
+		if (is_apart && is_filler) {
+			sweep->after_padding = true;
 			continue;
+		}
 
 		if (is_head && !code_chart__frame(chart, addr) && !sweep__try(sweep, addr, is_apart))
 			left_out = true;
 		sweep__note(sweep, addr, &effect);
+		sweep->after_padding = false;
 
 		/* Reading ahead from the next instruction would find what it did from this one. */
 		is_head = code_chart__frame(chart, addr) || !code_effect__is_plain(&effect) ||

@@ -75,6 +75,11 @@ static bool group_ff(const struct x86_insn *x, struct code_effect *effect)
 {
 	switch (x->extension) {
 	case FF_CALL:
+		/* call *%gs:0x10 is how i386 enters the kernel, from a stack of any alignment. */
+		if (x->isa->word == 4 && x->insn.kaddr[0] == X86_PREFIX_GS) {
+			effect->clobbers = BIT_ULL(I386_EAX);
+			return true;
+		}
 		effect->flow = FLOW_CALL;
 		effect->slot = x->address;
 		return true;

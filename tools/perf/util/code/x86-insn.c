@@ -12,8 +12,6 @@
 enum { AX, CX, DX, BX, SP, BP, SI, DI, R8, R11 = 11 };
 
 #define MOD_REGISTER	3
-#define PREFIX_FS	0x64
-#define PREFIX_GS	0x65
 
 static u8 dwarf_reg(const struct x86_insn *x, unsigned int reg)
 {
@@ -30,7 +28,8 @@ static u8 dwarf_reg(const struct x86_insn *x, unsigned int reg)
 static bool is_thread_local(const struct insn *insn)
 {
 	for (int i = 0; i < insn->prefixes.nbytes && i < 4; i++) {
-		if (insn->prefixes.bytes[i] == PREFIX_FS || insn->prefixes.bytes[i] == PREFIX_GS)
+		if (insn->prefixes.bytes[i] == X86_PREFIX_FS ||
+		    insn->prefixes.bytes[i] == X86_PREFIX_GS)
 			return true;
 	}
 	return false;

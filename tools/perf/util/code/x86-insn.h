@@ -5,6 +5,9 @@
 #include "code/effect.h"
 #include "../../../arch/x86/include/asm/insn.h"
 
+#define X86_PREFIX_FS	0x64
+#define X86_PREFIX_GS	0x65
+
 /* The opcode maps, as VEX numbers them. */
 enum x86_map {
 	X86_MAP_ONE_BYTE,
