@@ -36,7 +36,7 @@ lie "A zero" '"push $0;" LOOP "pop %rax; ret"' bad-frame
 lie "A stale return address" '"sub $8, %rsp;" LOOP "add $8, %rsp; ret"' bad-frame
 lie "A stale one, in a caller" '"lea -8(%rsp), %rsp; call leaf; add $8, %rsp; ret"' bad-frame
 lie "A pointer to a function" '"lea inner(%rip), %rax; push %rax;" LOOP "pop %rax; ret"' bad-frame
-lie "An undefined return address" '".cfi_undefined rip;" LOOP "ret"' no-unwind-info
+lie "An undefined return address" '".cfi_undefined rip;" LOOP "ret"' bad-frame
 lie "A rule that reads below SP" '".cfi_offset rip, -64;" LOOP "ret"' bad-frame
 
 cat > entry.c <<'END'
