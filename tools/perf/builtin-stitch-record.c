@@ -21,11 +21,15 @@
 #include <linux/sizes.h>
 
 #include "builtin.h"
-#include "util/callchain.h"
+#include "util/binaries/handover.h"
+#include "util/binaries/keep.h"
+#include "util/binaries/keeper.h"
 #include "util/build-id.h"
+#include "util/callchain.h"
 #include "util/data.h"
 #include "util/data-rewrite/writer.h"
 #include "util/debug.h"
+#include "util/dso.h"
 #include "util/dso-image.h"
 #include "util/event.h"
 #include "util/record.h"
@@ -37,10 +41,13 @@
 #include "util/stitch/tune.h"
 #include "util/symbol.h"
 #include "util/tool.h"
+#include "util/vdso.h"
 
 #define PIPE_BYTES		SZ_1M
 /* The command may well overwrite a binary of its own, but hardly a larger one than this. */
 #define IMAGE_COPY_MAX_BYTES	SZ_32M
+/* A binary must be opened before it is removed, however slowly the ring buffers fill. */
+#define WAKE_MS			10
 
 enum role {
 	/* perf record has not got as far as the fork. */
@@ -54,10 +61,12 @@ enum role {
  * @hooks: What perf record calls.
  * @role: Which process this is.
  * @fd: This process's end of the pipe.
+ * @handover: And its end of the socket for binaries.
  * @output: The path of the stitched file.
  * @use_cache: The user has not asked to leave the build ID cache alone.
  * @recorder_failed: In shared memory, since any exit status may be the command's.
  * @relay: In the recorder, what writes to @fd.
+ * @keeper: In the stitcher, what holds the binaries.
  * @status: In the stitcher, how the recorder ended.
  * @stats: In the stitcher, what it has met.
  */
@@ -65,10 +74,12 @@ struct stitch_record {
 	struct record_hooks hooks;
 	enum role role;
 	int fd;
+	struct handover handover;
 	const char *output;
 	bool use_cache;
 	bool *recorder_failed;
 	struct stitch_relay *relay;
+	struct keeper *keeper;
 	int status;
 	struct callchain_convert_stats stats;
 };
@@ -112,15 +123,17 @@ static bool can_write(const char *path)
 	return true;
 }
 
-/* Sets the role and the descriptor of each process. */
+/* Sets the role and the descriptors of each process. */
 static int stitch_record__fork(struct stitch_record *run)
 {
+	struct handover sender, receiver;
 	int fds[2];
 	pid_t pid;
 
 	run->recorder_failed = mmap(NULL, sizeof(bool), PROT_READ | PROT_WRITE,
 				    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	if (run->recorder_failed == MAP_FAILED || pipe2(fds, O_CLOEXEC))
+	if (run->recorder_failed == MAP_FAILED || pipe2(fds, O_CLOEXEC) ||
+	    handover__init_pair(&sender, &receiver))
 		return -errno;
 
 	pid = fork();
@@ -130,11 +143,15 @@ static int stitch_record__fork(struct stitch_record *run)
 	if (pid == 0) {
 		run->role = ROLE_RECORDER;
 		run->fd = fds[1];
+		run->handover = sender;
 		close(fds[0]);
+		handover__exit(&receiver);
 	} else {
 		run->role = ROLE_STITCHER;
 		run->fd = fds[0];
+		run->handover = receiver;
 		close(fds[1]);
+		handover__exit(&sender);
 		recorder_pid = pid;
 	}
 	return 0;
@@ -187,7 +204,7 @@ static int recorder__write(struct record_hooks *hooks, struct evlist *evlist, co
 
 	if (!run->relay) {
 		forbid_core();
-		run->relay = stitch_relay__new(run->fd);
+		run->relay = stitch_relay__new(run->fd, &run->handover);
 		if (!run->relay)
 			return -1;
 	}
@@ -199,7 +216,8 @@ static int recorder__finish(struct stitch_record *run, int err)
 {
 	*run->recorder_failed = err < 0;
 	if (run->relay && stitch_relay__finish(run->relay) && !err)
-		return -errno;
+		err = -errno;
+	handover__exit(&run->handover);
 	return err;
 }
 
@@ -220,16 +238,35 @@ static void stitcher__reap_recorder(struct stitch_record *run)
 	recorder_pid = 0;
 }
 
-/* Keep an earlier output if perf record failed before it had a sample. */
-static int stitcher__check_recorder(void *arg, struct perf_session *session __maybe_unused)
+static int stitcher__see(void *arg, union perf_event *event, struct perf_sample *sample,
+			 struct machine *machine)
 {
 	struct stitch_record *run = arg;
 
-	stitcher__reap_recorder(run);
-	return !run->stats.samples && *run->recorder_failed ? -ECHILD : 0;
+	return keeper__see(run->keeper, event, sample, machine);
 }
 
-/* perf record leaves this out when it writes to a pipe. */
+static int stitcher__finish(void *arg, struct data_writer *writer)
+{
+	struct stitch_record *run = arg;
+
+	/* Keep an earlier output if perf record failed before it had a sample. */
+	stitcher__reap_recorder(run);
+	if (!run->stats.samples && *run->recorder_failed)
+		return -ECHILD;
+
+	return keeper__finish(run->keeper, writer);
+}
+
+static int forget_if_kept(struct dso *dso, struct machine *machine __maybe_unused,
+			  void *priv __maybe_unused)
+{
+	if (dso__hit(dso) && !dso__kernel(dso) && !dso__is_vdso(dso) && !dso__is_installed(dso))
+		RC_CHK_ACCESS(dso)->hit = false;
+	return 0;
+}
+
+/* Cache the kernel's files and the installed ones, as perf record does unless it has a pipe. */
 static void cache_build_ids(const char *path)
 {
 	struct perf_data data = { .path = path, .mode = PERF_DATA_MODE_READ };
@@ -243,6 +280,7 @@ static void cache_build_ids(const char *path)
 	tool.fork = perf_event__process_fork;
 	tool.no_warn = true;
 
+	callchain_param.default_max_stack = true;
 	symbol_conf.inline_name = false;
 	symbol_conf.ignore_vmlinux_buildid = true;
 	session = perf_session__new(&data, &tool);
@@ -251,6 +289,7 @@ static void cache_build_ids(const char *path)
 
 	if (!symbol__init(perf_session__env(session)) && !perf_session__process_events(session)) {
 		perf_session__read_build_ids(session, /*with_hits=*/true);
+		machine__for_each_dso(&session->machines.host, forget_if_kept, /*priv=*/NULL);
 		perf_session__cache_build_ids(session);
 	}
 	perf_session__delete(session);
@@ -274,7 +313,9 @@ static int stitcher__convert(struct stitch_record *run)
 		.join = true,
 		.keep_old = true,
 		.count_all = true,
-		.finish = stitcher__check_recorder,
+		.no_cache = !run->use_cache,
+		.see = stitcher__see,
+		.finish = stitcher__finish,
 		.arg = run,
 	};
 	struct callchain_convert_stats *stats = &run->stats;
@@ -287,7 +328,8 @@ static int stitcher__convert(struct stitch_record *run)
 	if (!await_stream(run->fd))
 		return 0;
 
-	err = callchain_convert(&input, &opts, stats);
+	run->keeper = keeper__new(&run->handover, run->use_cache);
+	err = run->keeper ? callchain_convert(&input, &opts, stats) : -ENOMEM;
 	if (err) {
 		forward_signal(SIGTERM);
 		return err;
@@ -311,6 +353,8 @@ static int stitcher__run(struct stitch_record *run)
 {
 	int err = stitcher__convert(run);
 
+	keeper__delete(run->keeper);
+	handover__exit(&run->handover);
 	close(run->fd);
 	stitcher__reap_recorder(run);
 	if (err)
@@ -326,7 +370,11 @@ static int stitcher__run(struct stitch_record *run)
 int cmd_stitch_record(int argc, const char **argv)
 {
 	struct stitch_record run = {
-		.hooks = { .start = stitch_record__start, .write = recorder__write },
+		.hooks = {
+			.start = stitch_record__start,
+			.write = recorder__write,
+			.wake_ms = WAKE_MS,
+		},
 	};
 	const char **args = calloc(argc + 2, sizeof(*args));
 	int err;

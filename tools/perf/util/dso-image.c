@@ -16,6 +16,7 @@
 #include <linux/string.h>
 #include <linux/zalloc.h>
 
+#include "binaries/fetch.h"
 #include "binaries/search.h"
 #include "build-id.h"
 #include "dso.h"
@@ -152,6 +153,8 @@ const struct dso_image *dso__image(struct dso *dso)
 
 	if (!image) {
 		image = dso__find_image(dso, DSO_FILES__BINARY, /*section=*/NULL);
+		if (!image && dso__fetch_binary(dso))
+			image = dso__find_image(dso, DSO_FILES__BINARY, /*section=*/NULL);
 		if (!image && dso__is_vdso(dso))
 			image = dso__open_running_vdso(dso);
 		RC_CHK_ACCESS(dso)->image = image ?: ERR_PTR(-ENOENT);

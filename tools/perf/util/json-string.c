@@ -9,7 +9,8 @@
 #define SURROGATE_MIN	0xd800
 #define SURROGATE_MAX	0xdfff
 
-int utf8__length(const char *text)
+/* The bytes of the character that @text starts with; 0 if it is malformed. */
+static int utf8__length(const char *text)
 {
 	/* A character that could be written with fewer bytes is malformed. */
 	static const u32 least[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
@@ -39,6 +40,16 @@ int utf8__length(const char *text)
 	if (code >= SURROGATE_MIN && code <= SURROGATE_MAX)
 		return 0;
 	return code >= least[len] && code <= UNICODE_MAX ? len : 0;
+}
+
+size_t utf8__span(const char *text)
+{
+	size_t span = 0;
+	int len;
+
+	while (text[span] && (len = utf8__length(text + span)) != 0)
+		span += len;
+	return span;
 }
 
 void json__fputs(const char *text, FILE *fp)

@@ -7,7 +7,7 @@
 /* Write @text as a JSON string, in quotes. A byte that is no part of UTF-8 becomes U+FFFD. */
 void json__fputs(const char *text, FILE *fp);
 
-/* The bytes of the UTF-8 character that @text starts with; 0 if it is malformed. */
-int utf8__length(const char *text);
+/* How many bytes at the start of @text are valid UTF-8. */
+size_t utf8__span(const char *text);
 
 #endif /* __PERF_JSON_STRING_H */

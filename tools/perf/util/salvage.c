@@ -13,6 +13,7 @@
 #include "debug.h"
 #include "header.h"
 #include "session.h"
+#include "warn-once.h"
 
 /*
  * No compressed record holds more than one ring buffer, whose size is in a
@@ -86,9 +87,10 @@ void perf_session__salvage_header(struct perf_session *session,
 	/* 'perf record' writes the size, and the features, as it exits. */
 	if (!header->data_size || header->data_size > room) {
 		if (header->data_size)
-			pr_warning("WARNING: %s is cut short, at %llu of %llu bytes of data. Reading what there is.\n",
-				   path, (unsigned long long)room,
-				   (unsigned long long)header->data_size);
+			pr_warning_once_for(path,
+					    "WARNING: %s is cut short, at %llu of %llu bytes of data. Reading what there is.\n",
+					    path, (unsigned long long)room,
+					    (unsigned long long)header->data_size);
 		header->data_size = room;
 		header->feat_offset = header->data_offset + room;
 		forget_features_from(session, 0);
@@ -97,12 +99,14 @@ void perf_session__salvage_header(struct perf_session *session,
 
 	lost = first_lost_feature(session, &end);
 	if (lost < HEADER_FEAT_BITS) {
-		pr_warning("WARNING: %s is cut short after its samples. The header's features from %s on are lost.\n",
-			   path, header_feat__name(lost));
+		pr_warning_once_for(path,
+				    "WARNING: %s is cut short after its samples. The header's features from %s on are lost.\n",
+				    path, header_feat__name(lost));
 		forget_features_from(session, lost);
 	} else if (end < file_size) {
-		pr_warning("WARNING: %s ends in %" PRIu64 " stray bytes, which are ignored.\n",
-			   path, file_size - end);
+		pr_warning_once_for(path,
+				    "WARNING: %s ends in %" PRIu64 " stray bytes, which are ignored.\n",
+				    path, file_size - end);
 	}
 }
 
@@ -141,8 +145,11 @@ bool salvage__is_whole_record(const void *bytes, u64 left, bool needs_swap)
 
 void salvage__warn_tail(const char *path, u64 offset)
 {
-	pr_warning("WARNING: %s has an incomplete record or stray bytes at offset %#llx. Reading stops there.\n",
-		   path && strcmp(path, "-") ? path : "Standard input", (unsigned long long)offset);
+	const char *name = path && strcmp(path, "-") ? path : "Standard input";
+
+	pr_warning_once_for(name,
+			    "WARNING: %s has an incomplete record or stray bytes at offset %#llx. Reading stops there.\n",
+			    name, (unsigned long long)offset);
 }
 
 int salvage__check_pipe_tail(struct perf_data *data)

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <linux/kernel.h>
 
+#include "binaries/identity.h"
 #include "build-id.h"
 #include "dso.h"
 #include "namespaces.h"
@@ -36,7 +37,7 @@ static const struct place places[] = {
 	{ .type = DSO_BINARY_TYPE__BUILD_ID_CACHE, .is_binary = true, .is_cache = true },
 };
 
-bool dso__owns_file(struct dso *dso, const char *path)
+static bool dso__owns_file_in(struct dso *dso, enum dso_binary_type type, const char *path)
 {
 	struct build_id bid = { .size = 0, };
 
@@ -45,8 +46,15 @@ bool dso__owns_file(struct dso *dso, const char *path)
 		return false;
 	if (!dso__has_build_id(dso) || (dso__kernel(dso) && symbol_conf.ignore_vmlinux_buildid))
 		return true;
+	if (build_id__is_made_up(dso__bid(dso)))
+		return dso__vouches_for(dso, type, path);
 
 	return filename__read_build_id(path, &bid) > 0 && dso__build_id_equal(dso, &bid);
+}
+
+bool dso__owns_file(struct dso *dso, const char *path)
+{
+	return dso__owns_file_in(dso, DSO_BINARY_TYPE__SYSTEM_PATH_DSO, path);
 }
 
 static bool dso__search_place(struct dso *dso, const struct place *place, dso_file_cb cb, void *arg)
@@ -60,11 +68,11 @@ static bool dso__search_place(struct dso *dso, const struct place *place, dso_fi
 	if (dso__read_binary_type_filename(dso, place->type, "", path, sizeof(path)))
 		goto out;
 
-	done = dso__owns_file(dso, path) && cb(path, arg);
+	done = dso__owns_file_in(dso, place->type, path) && cb(path, arg);
 	if (!done && nsi)
 		in_chroot = dso__filename_with_chroot(dso, path);
 	if (in_chroot)
-		done = dso__owns_file(dso, in_chroot) && cb(in_chroot, arg);
+		done = dso__owns_file_in(dso, place->type, in_chroot) && cb(in_chroot, arg);
 	free(in_chroot);
 out:
 	nsinfo__mountns_exit(&nsc);
@@ -73,8 +81,15 @@ out:
 
 bool dso__search_files(struct dso *dso, enum dso_files which, dso_file_cb cb, void *arg)
 {
+	const char *held = RC_CHK_ACCESS(dso)->held_path;
+
+	if (which != DSO_FILES__DEBUG && held && dso__owns_file(dso, held) && cb(held, arg))
+		return true;
+
 	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
-		if (which == DSO_FILES__BINARY && !places[i].is_binary)
+		enum dso_files kind = places[i].is_binary ? DSO_FILES__BINARY : DSO_FILES__DEBUG;
+
+		if (which != DSO_FILES__ALL && which != kind)
 			continue;
 		if (dso__search_place(dso, &places[i], cb, arg))
 			return true;

@@ -9,11 +9,12 @@ struct dso;
 enum dso_files {
 	/* The file that was mapped, in place or in the build ID cache. */
 	DSO_FILES__BINARY,
-	/* That, and the separate files that may hold its debug information. */
+	/* The separate files that may hold its debug information. */
+	DSO_FILES__DEBUG,
 	DSO_FILES__ALL,
 };
 
-/* Is @path a regular file whose build ID is that of @dso, if that has one? */
+/* Is @path a regular file that @dso's build ID, real or made up, does not rule out? */
 bool dso__owns_file(struct dso *dso, const char *path);
 
 /* Return true to end the search. @path may only be valid in the current mount namespace. */
@@ -23,7 +24,7 @@ typedef bool (*dso_file_cb)(const char *path, void *arg);
  * dso__search_files() - Offer each file that belongs to a dso, the likeliest first.
  * @dso: The dso.
  * @which: What to look for.
- * @cb: Sees each file that passes dso__owns_file().
+ * @cb: Sees each regular file that the build ID of @dso does not rule out.
  * @arg: For @cb.
  *
  * This honours --symfs, and the mount namespace and root of a process that lives.

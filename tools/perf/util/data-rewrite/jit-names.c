@@ -2,25 +2,16 @@
 #include "data-rewrite/jit-names.h"
 
 #include <errno.h>
-#include <string.h>
-
-#include <linux/kernel.h>
 
 #include "data-rewrite/writer.h"
 #include "debug.h"
 #include "dso.h"
-#include "event.h"
-#include "header.h"
 #include "jit/dso-jit.h"
 #include "machine.h"
 #include "util.h"
 
 static int keep_names(struct dso *dso, struct machine *machine, void *writer)
 {
-	union {
-		struct perf_record_header_build_id entry;
-		char bytes[sizeof(struct perf_record_header_build_id) + NAME_ALIGN];
-	} buf;
 	int ret = dso__save_jit_names(dso);
 
 	if (ret < 0) {
@@ -31,14 +22,7 @@ static int keep_names(struct dso *dso, struct machine *machine, void *writer)
 	if (ret <= 0)
 		return 0;
 
-	memset(&buf, 0, sizeof(buf));
-	buf.entry.header.misc = PERF_RECORD_MISC_USER | PERF_RECORD_MISC_BUILD_ID_SIZE;
-	buf.entry.header.size = sizeof(buf);
-	buf.entry.pid = machine->pid;
-	buf.entry.size = dso__bid(dso)->size;
-	memcpy(buf.entry.data, dso__bid(dso)->data, buf.entry.size);
-	scnprintf(buf.bytes + sizeof(buf.entry), NAME_ALIGN, "%s", dso__long_name(dso));
-	return data_writer__feature(writer, HEADER_BUILD_ID, &buf, sizeof(buf));
+	return data_writer__build_id(writer, machine->pid, dso__long_name(dso), dso__bid(dso));
 }
 
 int data_writer__jit_names(struct data_writer *writer, struct machine *machine, pid_t pid)

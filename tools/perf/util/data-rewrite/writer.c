@@ -14,6 +14,7 @@
 #include <linux/string.h>
 #include <linux/zalloc.h>
 
+#include "build-id.h"
 #include "debug.h"
 #include "event.h"
 #include "header.h"
@@ -266,6 +267,32 @@ int data_writer__feature(struct data_writer *writer, int feat, const void *data,
 	if (size && strbuf_add(section, data, size))
 		return fail(writer);
 	return writer->err;
+}
+
+int data_writer__build_id(struct data_writer *writer, pid_t pid, const char *name,
+			  const struct build_id *bid)
+{
+	size_t name_size = PERF_ALIGN(strlen(name) + 1, NAME_ALIGN);
+	struct perf_record_header_build_id *entry;
+	int err;
+
+	/* Readers would give up on the whole table. */
+	if (name_size >= PATH_MAX)
+		return writer->err;
+
+	entry = zalloc(sizeof(*entry) + name_size);
+	if (!entry)
+		return fail(writer);
+
+	entry->header.misc = PERF_RECORD_MISC_USER | PERF_RECORD_MISC_BUILD_ID_SIZE;
+	entry->header.size = sizeof(*entry) + name_size;
+	entry->pid = pid;
+	entry->size = bid->size;
+	memcpy(entry->data, bid->data, bid->size);
+	strlcpy(entry->filename, name, name_size);
+	err = data_writer__feature(writer, HEADER_BUILD_ID, entry, entry->header.size);
+	free(entry);
+	return err;
 }
 
 /* The size of all attributes, which in a file have one length, with their IDs. */

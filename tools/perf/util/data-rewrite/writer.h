@@ -4,8 +4,10 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/types.h>
 #include <linux/types.h>
 
+struct build_id;
 struct data_writer;
 struct perf_event_attr;
 union perf_event;
@@ -43,6 +45,10 @@ int data_writer__attr(struct data_writer *writer, const struct perf_event_attr *
 
 /* Set a feature to the bytes of its section. HEADER_BUILD_ID is added to instead. */
 int data_writer__feature(struct data_writer *writer, int feat, const void *data, size_t size);
+
+/* Add an entry for a user space file to the table of build IDs. @pid is its machine's. */
+int data_writer__build_id(struct data_writer *writer, pid_t pid, const char *name,
+			  const struct build_id *bid);
 
 /* Write records, in any pieces. */
 int data_writer__write(struct data_writer *writer, const void *data, size_t size);

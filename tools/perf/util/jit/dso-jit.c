@@ -17,6 +17,7 @@
 #include <linux/string.h>
 #include <linux/zalloc.h>
 
+#include "binaries/cache.h"
 #include "blake2s.h"
 #include "build-id.h"
 #include "debug.h"
@@ -31,6 +32,7 @@
 #include "symbol.h"
 #include "thread.h"
 #include "util.h"
+#include "warn-once.h"
 
 #define MAP_FORMAT "/tmp/perf-%d.map"
 
@@ -44,6 +46,8 @@
 struct jit_file {
 	int dir;
 	char *name;
+	/* The file itself, if it is held in case it is removed. */
+	FILE *held;
 };
 
 struct dso_jit {
@@ -69,6 +73,24 @@ static void jit_file__exit(struct jit_file *file)
 	if (file->name && file->dir != AT_FDCWD)
 		close(file->dir);
 	zfree(&file->name);
+	if (file->held)
+		fclose(file->held);
+	file->held = NULL;
+}
+
+/* Do paths mean something else to the process of @nsi than to us? */
+static bool has_other_root(struct nsinfo *nsi)
+{
+	char *root;
+
+	if (nsinfo__need_setns(nsi))
+		return true;
+
+	root = filename_with_chroot(nsinfo__pid(nsi), "");
+	if (!root)
+		return false;
+	free(root);
+	return true;
 }
 
 /* Name the file that the process of @nsi knows as @path. */
@@ -79,12 +101,16 @@ static void jit_file__init(struct jit_file *file, struct nsinfo *nsi, const char
 	int fd = -1;
 
 	jit_file__exit(file);
-	if (nsi && (nsinfo__need_setns(nsi) || nsinfo__in_pidns(nsi))) {
+	file->dir = AT_FDCWD;
+	if (nsi && has_other_root(nsi)) {
 		scnprintf(dir, sizeof(dir), "/proc/%d/root%.*s", nsinfo__pid(nsi),
 			  (int)(base - path), path);
 		fd = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+		/* What we have at that path is not the process's. */
+		if (fd < 0)
+			return;
+		file->dir = fd;
 	}
-	file->dir = fd < 0 ? AT_FDCWD : fd;
 	file->name = strdup(fd < 0 ? path : base);
 	if (!file->name && fd >= 0)
 		close(fd);
@@ -106,12 +132,24 @@ static FILE *open_regular_at(int dir, const char *name)
 	return file;
 }
 
+static FILE *jit_file__open(const struct jit_file *file)
+{
+	FILE *opened = open_regular_at(file->dir, file->name);
+	char path[32];
+
+	if (opened || !file->held)
+		return opened;
+
+	scnprintf(path, sizeof(path), "/proc/self/fd/%d", fileno(file->held));
+	return open_regular_at(AT_FDCWD, path);
+}
+
 static FILE *open_map(struct dso *dso)
 {
 	struct dso_jit *jit = dso__jit(dso);
 
 	/* Tools outside a container may write the map under the pid that we see. */
-	return (jit ? open_regular_at(jit->map.dir, jit->map.name) : NULL) ?:
+	return (jit ? jit_file__open(&jit->map) : NULL) ?:
 	       open_regular_at(AT_FDCWD, dso__long_name(dso));
 }
 
@@ -119,7 +157,7 @@ static FILE *open_dump(struct dso *dso)
 {
 	struct dso_jit *jit = dso__jit(dso);
 
-	return jit ? open_regular_at(jit->dump.dir, jit->dump.name) : NULL;
+	return jit ? jit_file__open(&jit->dump) : NULL;
 }
 
 static bool has_own_files(struct dso *dso)
@@ -132,20 +170,25 @@ static bool has_own_files(struct dso *dso)
 	return true;
 }
 
+static void jit_file__init_map(struct jit_file *file, struct nsinfo *nsi)
+{
+	char path[32];
+
+	scnprintf(path, sizeof(path), MAP_FORMAT, nsinfo__nstgid(nsi));
+	jit_file__init(file, nsi, path);
+}
+
 static struct dso_jit *dso__findnew_jit(struct dso *dso, struct thread *thread)
 {
 	struct nsinfo *nsi = thread__nsinfo(thread);
 	struct dso_jit *jit = dso__jit(dso);
-	char path[32];
 
 	if (jit)
 		return jit;
 
 	jit = zalloc(sizeof(*jit));
-	if (jit && nsi) {
-		scnprintf(path, sizeof(path), MAP_FORMAT, nsinfo__nstgid(nsi));
-		jit_file__init(&jit->map, nsi, path);
-	}
+	if (jit && nsi)
+		jit_file__init_map(&jit->map, nsi);
 	RC_CHK_ACCESS(dso)->jit = jit;
 	return jit;
 }
@@ -169,6 +212,26 @@ struct dso *machine__find_jit_dso(struct machine *machine, pid_t pid)
 
 	scnprintf(name, sizeof(name), MAP_FORMAT, pid);
 	return dsos__find(&machine->dsos, name, /*cmp_short=*/false);
+}
+
+void machine__hold_jit_files(struct machine *machine, pid_t pid)
+{
+	struct dso *dso = machine__find_jit_dso(machine, pid);
+	struct dso_jit *jit = dso ? dso__jit(dso) : NULL;
+
+	if (jit && !jit->map.held && jit->map.dir == AT_FDCWD) {
+		/* The process may have entered its container since we first met it. */
+		struct nsinfo *nsi = nsinfo__new(pid);
+
+		if (nsi && has_other_root(nsi))
+			jit_file__init_map(&jit->map, nsi);
+		nsinfo__put(nsi);
+	}
+	if (jit && !jit->map.held)
+		jit->map.held = jit_file__open(&jit->map);
+	if (jit && !jit->dump.held)
+		jit->dump.held = jit_file__open(&jit->dump);
+	dso__put(dso);
 }
 
 static struct dso *thread__findnew_jit_dso(struct thread *thread)
@@ -287,13 +350,15 @@ static int add_file(struct perf_map *names, struct dso *dso, FILE *file, bool is
 	err = is_dump ? jitdump__read(&map, file, &pos) : perf_map__read(&map, file);
 	fclose(file);
 	if (err == -EINVAL) {
-		pr_warning("%s is not a jitdump file that perf can read.\n",
-			   dso__jit(dso)->dump.name);
+		const char *name = dso__jit(dso)->dump.name;
+
+		pr_warning_once_for(name, "%s is not a jitdump file that perf can read.\n", name);
 		err = 0;
 	}
 	if (map.nr_bad_lines) {
-		pr_warning("%s: skipped %u lines that are not 'START SIZE name' in hexadecimal.\n",
-			   dso__long_name(dso), map.nr_bad_lines);
+		pr_warning_once_for(dso__long_name(dso),
+				    "%s: skipped %u lines that are not 'START SIZE name' in hexadecimal.\n",
+				    dso__long_name(dso), map.nr_bad_lines);
 	}
 
 	err = err ?: perf_map__overlay(names, &map);
@@ -357,9 +422,10 @@ static int read_names(struct perf_map *names, struct dso *dso, int depth)
 	err = err ?: add_file(names, dso, open_dump(dso), /*is_dump=*/true);
 
 	if (!err && dso__has_build_id(dso) && !keep_if_saved(names, dso) && !depth) {
-		pr_warning("%s is gone or has changed, and the build-id cache has no copy.\n"
-			   "'perf archive' carries the names over from where they were saved.\n",
-			   dso__long_name(dso));
+		pr_warning_once_for(dso__long_name(dso),
+				    "%s is gone or has changed, and the build-id cache has no copy.\n"
+				    "'perf archive' carries the names over from where they were saved.\n",
+				    dso__long_name(dso));
 	}
 	return err;
 }
@@ -433,38 +499,20 @@ const struct jit_code *dso__find_jit_code(struct dso *dso, u64 addr)
 	return code;
 }
 
-/* The cache is ./.debug when HOME is unset, but only one with an absolute path can be added to. */
-static int add_to_cache(struct dso *dso, const char *hex, const char *path)
-{
-	char given[PATH_MAX], absolute[PATH_MAX];
-	int err;
-
-	strlcpy(given, buildid_dir, sizeof(given));
-	if (given[0] != '/') {
-		if ((mkdir(given, 0755) && errno != EEXIST) || !realpath(given, absolute))
-			return -1;
-		set_buildid_dir(absolute);
-	}
-	err = build_id_cache__add(hex, path, path, /*nsi=*/NULL, /*is_kallsyms=*/false,
-				  /*is_vdso=*/false, dso__long_name(dso), /*root_dir=*/NULL);
-	set_buildid_dir(given);
-	return err;
-}
-
 static int cache_text(struct dso *dso, const struct build_id *bid, const char *text, size_t size)
 {
-	char temp[] = "/tmp/perf-jit-names.XXXXXX", hex[SBUILD_ID_SIZE];
-	int fd = mkostemp(temp, O_CLOEXEC), err = 0;
+	FILE *file = tmpfile();
+	int err;
 
-	if (fd < 0)
+	if (!file)
 		return -errno;
 
-	build_id__snprintf(bid, hex, sizeof(hex));
-	if (writen(fd, text, size) < 0 || add_to_cache(dso, hex, temp))
-		err = errno ? -errno : -EIO;
-
-	close(fd);
-	unlink(temp);
+	if (writen(fileno(file), text, size) < 0)
+		err = -errno;
+	else
+		err = build_id_cache__store(bid, dso__long_name(dso), fileno(file),
+					    /*is_debug=*/false);
+	fclose(file);
 	return err;
 }
 

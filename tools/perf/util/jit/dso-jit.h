@@ -24,6 +24,9 @@ struct thread;
 /* A reference to the dso of the process @pid, or NULL. */
 struct dso *machine__find_jit_dso(struct machine *machine, pid_t pid);
 
+/* Open what files the live process @pid has written so far, to have them if they are removed. */
+void machine__hold_jit_files(struct machine *machine, pid_t pid);
+
 /* Tell us of a new map in @thread, which may be generated code or a jitdump. */
 void thread__jit_mmap(struct thread *thread, struct map *map);
 /* Tell us of a new process, once it has its parent's maps. */

@@ -11,12 +11,14 @@
 #include <linux/kernel.h>
 #include <subcmd/parse-options.h>
 
+#include "binaries/name-functions.h"
 #include "callchain.h"
 #include "callchain-origin.h"
 #include "debug.h"
 #include "dso.h"
 #include "evsel.h"
 #include "hashmap.h"
+#include "json-string.h"
 #include "map.h"
 #include "sample.h"
 #include "stitch/reader.h"
@@ -39,11 +41,26 @@ struct fold {
 	bool mixed_events;
 };
 
-/* Add a frame, or a part of one, with nothing in it that could end a frame or a line. */
+/* U+FFFD, which stands for bytes that are not UTF-8. */
+#define REPLACEMENT	"\xef\xbf\xbd"
+
+/* Add a frame, or a part of one, as UTF-8 with nothing in it that could end a frame or a line. */
 static int line__add_text(struct strbuf *line, const char *text)
 {
 	size_t start = line->len;
-	int err = strbuf_addstr(line, text);
+	int err = 0;
+
+	while (!err && *text) {
+		size_t valid = utf8__span(text);
+
+		err = strbuf_add(line, text, valid);
+		text += valid;
+		/* The kernel cuts a thread's name at 15 bytes, even inside a character. */
+		if (!err && *text) {
+			err = strbuf_addstr(line, REPLACEMENT);
+			text++;
+		}
+	}
 
 	for (size_t i = start; i < line->len; i++) {
 		if (line->buf[i] == ';')
@@ -56,7 +73,35 @@ static int line__add_text(struct strbuf *line, const char *text)
 
 static int line__add_frame(struct strbuf *line, const char *name)
 {
-	return (line->len ? strbuf_addch(line, ';') : 0) ?: line__add_text(line, name);
+	if (line->len && strbuf_addch(line, ';'))
+		return -ENOMEM;
+	return line__add_text(line, name);
+}
+
+/*
+ * A number at the end of a line would be read as the first of a differential
+ * graph's two counts. Any frame may come last, and must have one name throughout.
+ */
+static void line__hide_number(struct strbuf *line)
+{
+	size_t end = line->len;
+
+	while (end && line->buf[end - 1] == ' ')
+		line->buf[--end] = '_';
+
+	while (end && (isdigit(line->buf[end - 1]) || line->buf[end - 1] == '.'))
+		end--;
+	if (end && line->buf[end - 1] == ' ')
+		line->buf[end - 1] = '_';
+}
+
+static int line__add_dso(struct strbuf *line, const char *name)
+{
+	if (name[0] == '[')
+		return line__add_frame(line, name);
+	if (line__add_frame(line, "[") || line__add_text(line, name))
+		return -ENOMEM;
+	return strbuf_addch(line, ']');
 }
 
 static int fold__add_node(struct fold *fold, const struct callchain_cursor_node *node)
@@ -67,29 +112,15 @@ static int fold__add_node(struct fold *fold, const struct callchain_cursor_node 
 
 	if (node->ms.sym && *node->ms.sym->name)
 		err = line__add_frame(line, node->ms.sym->name);
-	else if (*dso == '[')
-		err = line__add_frame(line, dso);
 	else
-		err = line__add_frame(line, "[") ?: line__add_text(line, dso) ?:
-		      strbuf_addch(line, ']');
+		err = line__add_dso(line, dso);
+	if (err)
+		return err;
 
-	if (!err && fold->origins && callchain_origin__mark(node->origin) >= 0)
-		err = strbuf_addf(line, " [%s]", callchain_origin__name(node->origin));
-	return err;
-}
-
-/* A number at the end would be read as the first of a differential graph's two counts. */
-static void line__hide_number(struct strbuf *line)
-{
-	size_t end = line->len, i;
-
-	while (end && line->buf[end - 1] == ' ')
-		line->buf[--end] = '_';
-
-	for (i = end; i && (isdigit(line->buf[i - 1]) || line->buf[i - 1] == '.');)
-		i--;
-	if (i && line->buf[i - 1] == ' ')
-		line->buf[i - 1] = '_';
+	line__hide_number(line);
+	if (fold->origins && callchain_origin__mark(node->origin) >= 0)
+		return strbuf_addf(line, " [%s]", callchain_origin__name(node->origin));
+	return 0;
 }
 
 static int fold__count_line(struct fold *fold, u64 weight)
@@ -134,7 +165,6 @@ static int fold__stack(struct stitch_reader *reader, struct perf_sample *sample,
 	if (err)
 		return err;
 
-	line__hide_number(&fold->line);
 	return fold__count_line(fold, fold->period ? sample->period : 1);
 }
 
@@ -188,6 +218,7 @@ int cmd_stitch_fold(int argc, const char **argv)
 			    "mark inferred frames, as in 'main [joined]'"),
 		OPT_BOOLEAN(0, "comm", &fold.comm, "start each stack with its thread's name"),
 		OPT_BOOLEAN(0, "inline", &fold.reader.inlines, "show inlined functions (default)"),
+		OPT_NAME_FUNCTIONS(),
 		OPT_PARENT(stitch_reader_options)
 	};
 	struct hashmap_entry *cur;

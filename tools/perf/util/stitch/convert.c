@@ -245,11 +245,21 @@ static int converter__rewrite(struct converter *conv, union perf_event *event,
 					conv->members);
 }
 
+static int converter__show(struct converter *conv, union perf_event *event,
+			   struct perf_sample *sample, struct machine *machine)
+{
+	return conv->opts->see ? conv->opts->see(conv->opts->arg, event, sample, machine) : 0;
+}
+
 static int convert_sample(const struct perf_tool *tool, union perf_event *event,
 			  struct perf_sample *sample, struct machine *machine)
 {
 	struct converter *conv = to_converter(tool);
 	u64 type = sample->evsel->core.attr.sample_type;
+	int err = converter__show(conv, event, sample, machine);
+
+	if (err)
+		return err;
 
 	conv->stats->samples++;
 	if (type & PERF_SAMPLE_TIME) {
@@ -260,8 +270,7 @@ static int convert_sample(const struct perf_tool *tool, union perf_event *event,
 
 	conv->members = perf_sample__count_members(sample);
 	if (conv->opts->count_all && conv->has_dumps && !perf_sample__has_dump(sample)) {
-		int err = converter__count_undumped(conv, sample, machine);
-
+		err = converter__count_undumped(conv, sample, machine);
 		if (err)
 			return err;
 	}
@@ -305,7 +314,10 @@ static int convert_event(const struct perf_tool *tool, union perf_event *event,
 			 struct perf_sample *sample, struct machine *machine)
 {
 	struct converter *conv = to_converter(tool);
-	int err = 0;
+	int err = converter__show(conv, event, sample, machine);
+
+	if (err)
+		return err;
 
 	conv->stats->bytes_in += event->header.size;
 	switch (event->header.type) {
@@ -534,14 +546,14 @@ static int converter__run(struct converter *conv)
 		err = -EINVAL;
 	}
 	err = err ?: callchain_queue__flush(conv->queue);
-	if (!err && opts->output)
+	if (!err && opts->output && !opts->no_cache)
 		err = data_writer__jit_names(conv->desc.writer, &session->machines.host, -1);
 	/* A pipe's features were written before there were any samples. */
 	if (!err && perf_data__is_pipe(session->data) && !data_writer__is_pipe(conv->desc.writer))
 		err = data_writer__feature(conv->desc.writer, HEADER_SAMPLE_TIME, conv->times,
 					   sizeof(conv->times));
 	if (!err && opts->finish)
-		err = opts->finish(opts->arg, session);
+		err = opts->finish(opts->arg, conv->desc.writer);
 	err = err ?: data_writer__finish(conv->desc.writer, opts->keep_old);
 
 	conv->stats->lost = lost_samples__count(&conv->lost);

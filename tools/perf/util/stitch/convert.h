@@ -4,10 +4,13 @@
 
 #include "stitch/join.h"
 
+struct data_writer;
+struct machine;
 struct perf_data;
 struct perf_sample;
 struct perf_session;
 struct thread;
+union perf_event;
 
 /**
  * struct callchain_convert_stats - What a conversion met.
@@ -34,15 +37,19 @@ struct callchain_convert_stats {
  * @count_all: In a recording with dumps, also count the stacks of the samples that
  *	have none. That loads the symbols of their code.
  * @exiting: perf exits next, so memory need not be freed.
+ * @no_cache: Do not save the names of generated code in the build ID cache.
+ * @see: If set, sees each record of the kernel's first, and may change it in place.
  * @joined: If set, sees each cut stack after joining, by its sample__join_key().
  * @finish: If set, runs after the last record, and may veto the output.
- * @arg: For @joined and @finish.
+ * @arg: For @see, @joined and @finish.
  */
 struct callchain_convert_opts {
 	const char *output;
-	bool join, need_dumps, keep_old, count_all, exiting;
+	bool join, need_dumps, keep_old, count_all, exiting, no_cache;
+	int (*see)(void *arg, union perf_event *event, struct perf_sample *sample,
+		   struct machine *machine);
 	int (*joined)(void *arg, u64 key, const struct unwind_stack *stack);
-	int (*finish)(void *arg, struct perf_session *session);
+	int (*finish)(void *arg, struct data_writer *writer);
 	void *arg;
 };
 

@@ -10,22 +10,25 @@
 #include <linux/kernel.h>
 #include <linux/zalloc.h>
 
+#include "binaries/handover.h"
+#include "binaries/mapped-file.h"
 #include "event.h"
 #include "evlist.h"
 #include "sample.h"
 
 struct stitch_relay {
 	int fd;
+	struct handover *handover;
 	/* A ring, which starts over whenever it is empty, so as to stay in the cache. */
 	char *backlog;
 	/* The bytes that were put into it and taken out of it since then. */
 	u64 head, tail;
-	/* A record that the end of a ring buffer has split. */
+	/* A record that the end of a ring buffer has split, or that is being changed. */
 	size_t partial_len;
 	u64 partial[PERF_SAMPLE_MAX_SIZE / sizeof(u64)];
 };
 
-struct stitch_relay *stitch_relay__new(int fd)
+struct stitch_relay *stitch_relay__new(int fd, struct handover *handover)
 {
 	struct stitch_relay *relay = zalloc(sizeof(*relay));
 
@@ -33,6 +36,7 @@ struct stitch_relay *stitch_relay__new(int fd)
 		return NULL;
 
 	relay->fd = fd;
+	relay->handover = handover;
 	relay->backlog = malloc(STITCH_RELAY_MAX_BYTES);
 	if (!relay->backlog || fcntl(fd, F_SETFL, O_NONBLOCK)) {
 		free(relay->backlog);
@@ -100,6 +104,15 @@ static void put_trimmed(struct stitch_relay *relay, const union perf_event *even
 	put(relay, rest, end - rest);
 }
 
+static void put_mmap(struct stitch_relay *relay, const union perf_event *event)
+{
+	/* It may get a stamp, and the ring buffer is not ours to write to. */
+	void *copy = memmove(relay->partial, event, event->header.size);
+
+	handover__send(relay->handover, copy);
+	put(relay, copy, event->header.size);
+}
+
 static int put_record(struct stitch_relay *relay, struct evlist *evlist, const void *record)
 {
 	union perf_event *event = (void *)record;
@@ -113,6 +126,8 @@ static int put_record(struct stitch_relay *relay, struct evlist *evlist, const v
 	if (event->header.type == PERF_RECORD_SAMPLE &&
 	    !evlist__parse_sample(evlist, event, &sample) && sample.user_stack.data)
 		put_trimmed(relay, event, &sample.user_stack);
+	else if (perf_event__maps_code_file(event))
+		put_mmap(relay, event);
 	else
 		put(relay, event, event->header.size);
 	perf_sample__exit(&sample);

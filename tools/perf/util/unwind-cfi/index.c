@@ -14,6 +14,10 @@
 
 #define HDR_SIZE	12
 #define HDR_ENTRY_SIZE	8
+/* A length, a CIE pointer, an address and a size. */
+#define FDE_MIN_BYTES	16
+/* The bits of a DW_EH_PE_* encoding that say what a pointer is relative to. */
+#define ENCODING_BASE_MASK	0x70
 
 /* Every linker writes this one layout of .eh_frame_hdr. */
 static bool cfi_index__use_header(struct cfi_index *index, const struct dso_image *image)
@@ -76,28 +80,39 @@ static u8 fde_encoding(const Dwarf_CIE *cie, size_t word)
 	return DW_EH_PE_absptr;
 }
 
-/* Read an FDE's first address. @here is where that field is loaded. */
-static bool fde_start(const Dwarf_FDE *fde, u8 encoding, size_t word, u64 here, u64 *start)
+static u64 read_encoded(const u8 *field, size_t size)
+{
+	return size == sizeof(u64) ? get_unaligned_le64(field) : get_unaligned_le32(field);
+}
+
+/* Read the two fields that an FDE starts with. @here is where the first is loaded. */
+static bool fde_range(const Dwarf_FDE *fde, u8 encoding, size_t word, u64 here,
+		      struct cfi_range *range)
 {
 	size_t size = encoded_size(encoding, word);
 
-	if (!size || fde->end - fde->start < (ptrdiff_t)size)
+	if (!size || fde->end - fde->start < (ptrdiff_t)(2 * size))
 		return false;
 
-	*start = size == 8 ? get_unaligned_le64(fde->start) : get_unaligned_le32(fde->start);
-	if (size == 4 && (encoding & DW_EH_PE_signed))
-		*start = (s32)*start;
-	if ((encoding & 0x70) == DW_EH_PE_pcrel)
-		*start += here;
+	range->start = read_encoded(fde->start, size);
+	range->size = read_encoded(fde->start + size, size);
+	if (size == sizeof(u32) && (encoding & DW_EH_PE_signed))
+		range->start = (s32)range->start;
+	if ((encoding & ENCODING_BASE_MASK) == DW_EH_PE_pcrel)
+		range->start += here;
 	return true;
 }
 
-static int cmp_u64(const void *a, const void *b)
+static int cfi_range__cmp(const void *va, const void *vb)
 {
-	return (*(const u64 *)a > *(const u64 *)b) - (*(const u64 *)a < *(const u64 *)b);
+	const struct cfi_range *a = va, *b = vb;
+
+	if (a->start != b->start)
+		return a->start < b->start ? -1 : 1;
+	return 0;
 }
 
-void cfi_index__init(struct cfi_index *index, const struct dso_image *image, bool eh_frame)
+struct cfi_range *dso_image__cfi_ranges(const struct dso_image *image, bool eh_frame, size_t *nr)
 {
 	Elf_Scn *scn = dso_image__section(image, eh_frame ? ".eh_frame" : ".debug_frame");
 	size_t word = gelf_getclass(image->elf) == ELFCLASS32 ? 4 : 8, room;
@@ -105,42 +120,50 @@ void cfi_index__init(struct cfi_index *index, const struct dso_image *image, boo
 	Elf_Data *data = elf_getdata(scn, NULL);
 	Dwarf_CFI_Entry entry, cie;
 	Dwarf_Off at = 0, unused;
+	struct cfi_range *ranges;
 	GElf_Shdr shdr;
 
-	memset(index, 0, sizeof(*index));
-	if (eh_frame && cfi_index__use_header(index, image))
-		return;
+	*nr = 0;
 	if (!data || !data->d_buf || !gelf_getshdr(scn, &shdr))
-		return;
+		return NULL;
 
-	/* An FDE has at least a length, a CIE pointer and an address. */
-	room = data->d_size / 12;
-	index->starts = calloc(room, sizeof(*index->starts));
+	room = data->d_size / FDE_MIN_BYTES;
+	ranges = calloc(room, sizeof(*ranges));
+	if (!ranges)
+		return NULL;
 
-	while (index->starts && index->nr < room &&
-	       !dwarf_next_cfi(ident, data, eh_frame, at, &at, &entry)) {
+	while (*nr < room && !dwarf_next_cfi(ident, data, eh_frame, at, &at, &entry)) {
+		u64 here;
+
 		if (dwarf_cfi_cie_p(&entry) ||
 		    dwarf_next_cfi(ident, data, eh_frame, entry.fde.CIE_pointer, &unused, &cie) ||
 		    !dwarf_cfi_cie_p(&cie))
 			continue;
 
-		index->nr += fde_start(&entry.fde, fde_encoding(&cie.cie, word), word,
-				       shdr.sh_addr + (entry.fde.start - (const u8 *)data->d_buf),
-				       &index->starts[index->nr]);
+		here = shdr.sh_addr + (entry.fde.start - (const u8 *)data->d_buf);
+		if (fde_range(&entry.fde, fde_encoding(&cie.cie, word), word, here, &ranges[*nr]))
+			++*nr;
 	}
-	if (index->nr)
-		qsort(index->starts, index->nr, sizeof(*index->starts), cmp_u64);
+	qsort(ranges, *nr, sizeof(*ranges), cfi_range__cmp);
+	return ranges;
+}
+
+void cfi_index__init(struct cfi_index *index, const struct dso_image *image, bool eh_frame)
+{
+	memset(index, 0, sizeof(*index));
+	if (!eh_frame || !cfi_index__use_header(index, image))
+		index->ranges = dso_image__cfi_ranges(image, eh_frame, &index->nr);
 }
 
 void cfi_index__exit(struct cfi_index *index)
 {
-	zfree(&index->starts);
+	zfree(&index->ranges);
 }
 
 static u64 cfi_index__start(const struct cfi_index *index, size_t i)
 {
 	if (!index->table)
-		return index->starts[i];
+		return index->ranges[i].start;
 
 	return index->base + (s32)get_unaligned_le32(index->table + i * HDR_ENTRY_SIZE);
 }

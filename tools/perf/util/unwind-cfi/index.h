@@ -8,11 +8,19 @@
 
 struct dso_image;
 
+/* The code that one entry of an unwind table covers, as linked. */
+struct cfi_range {
+	u64 start, size;
+};
+
+/* The *@nr entries of .eh_frame or of .debug_frame, sorted, for the caller to free; or NULL. */
+struct cfi_range *dso_image__cfi_ranges(const struct dso_image *image, bool eh_frame, size_t *nr);
+
 /**
  * struct cfi_index - Where the entries of an unwind table start.
  * @table: The search table of .eh_frame_hdr, if it has a usable one.
  * @base: What the offsets in @table count from.
- * @starts: Otherwise, the sorted addresses.
+ * @ranges: Otherwise, the sorted entries.
  * @nr: The number of entries.
  *
  * That stands for "which function" without symbols. libdw does not tell.
@@ -20,7 +28,7 @@ struct dso_image;
 struct cfi_index {
 	const u8 *table;
 	u64 base;
-	u64 *starts;
+	struct cfi_range *ranges;
 	size_t nr;
 };
 

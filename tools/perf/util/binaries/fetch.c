@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Get what is missing from debuginfod. */
+#include "binaries/fetch.h"
+
+#include <elfutils/debuginfod.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "binaries/cache.h"
+#include "binaries/identity.h"
+#include "binaries/search.h"
+#include "debug.h"
+#include "dso.h"
+#include "session.h"
+#include "symbol.h"
+#include "symsrc.h"
+#include "util.h"
+
+static bool dso__may_fetch(struct dso *dso)
+{
+	const char *servers = getenv(DEBUGINFOD_URLS_ENV_VAR);
+	const char *name = dso__long_name(dso);
+
+	if (!symbol_conf.use_debuginfod || !servers || !servers[0])
+		return false;
+
+	/* The IDs that perf gives to files and to generated code are none of a server's business. */
+	return !dso__kernel(dso) && dso__has_build_id(dso) && name[0] == '/' &&
+	       !build_id__is_made_up(dso__bid(dso)) && !is_perf_pid_map_name(name);
+}
+
+static int cancel_if_interrupted(debuginfod_client *client __maybe_unused,
+				 long done __maybe_unused, long total __maybe_unused)
+{
+	return session_done();
+}
+
+/* Returns a descriptor or a negative errno. */
+static int download(const struct build_id *bid, bool is_debug)
+{
+	debuginfod_client *client = debuginfod_begin();
+	int fd;
+
+	if (!client)
+		return -ENOENT;
+
+	debuginfod_set_progressfn(client, cancel_if_interrupted);
+	if (is_debug)
+		fd = debuginfod_find_debuginfo(client, bid->data, bid->size, /*path=*/NULL);
+	else
+		fd = debuginfod_find_executable(client, bid->data, bid->size, /*path=*/NULL);
+	debuginfod_end(client);
+	return fd;
+}
+
+static bool dso__fetch(struct dso *dso, bool is_debug)
+{
+	const char *name = dso__long_name(dso);
+	int fd, err;
+
+	pr_debug("Asking debuginfod for %s%s\n", is_debug ? "the debug file of " : "", name);
+	fd = download(dso__bid(dso), is_debug);
+	if (fd == -ENOENT)
+		return false;
+	if (fd < 0) {
+		errno = -fd;
+		pr_warning("Cannot get %s from debuginfod: %m\nNo more files are asked for.\n", name);
+		/* Each would wait for the same timeout. This stops libdw's requests too. */
+		unsetenv(DEBUGINFOD_URLS_ENV_VAR);
+		return false;
+	}
+
+	err = build_id_cache__store(dso__bid(dso), name, fd, is_debug);
+	close(fd);
+	if (err) {
+		errno = -err;
+		pr_warning_once("Cannot put debuginfod's files in %s: %m\n", buildid_dir);
+	}
+	return !err;
+}
+
+bool dso__fetch_binary(struct dso *dso)
+{
+	return dso__may_fetch(dso) && dso__fetch(dso, /*is_debug=*/false);
+}
+
+static bool is_any_file(const char *path __maybe_unused, void *arg __maybe_unused)
+{
+	return true;
+}
+
+static bool has_symtab(const char *path, void *dso)
+{
+	struct symsrc ss;
+	bool found;
+
+	if (symsrc__init(&ss, dso, path, DSO_BINARY_TYPE__SYSTEM_PATH_DSO))
+		return false;
+
+	found = symsrc__has_symtab(&ss);
+	symsrc__destroy(&ss);
+	return found;
+}
+
+void dso__fetch_symbols(struct dso *dso)
+{
+	/* Even with a debug file, only the binary tells where its code lies. */
+	if (dso__may_fetch(dso) && !dso__search_files(dso, DSO_FILES__BINARY, is_any_file, NULL))
+		dso__fetch(dso, /*is_debug=*/false);
+	if (dso__may_fetch(dso) && !dso__search_files(dso, DSO_FILES__ALL, has_symtab, dso))
+		dso__fetch(dso, /*is_debug=*/true);
+}

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_BINARIES_KEEP_H
+#define __PERF_BINARIES_KEEP_H
+
+#include <stdbool.h>
+#include <linux/types.h>
+
+struct build_id;
+struct dso;
+
+/* The most that is put in the build ID cache: of one file, and in one recording. */
+#define KEEP_FILE_MAX_GB	1
+#define KEEP_TOTAL_MAX_GB	4
+
+/**
+ * struct keep_budget - What one recording may put in the build ID cache.
+ * @enabled: Anything at all.
+ * @used_bytes: What it has put there.
+ */
+struct keep_budget {
+	bool enabled;
+	u64 used_bytes;
+};
+
+/**
+ * dso__keep() - Copy the binary of a dso, and its debug file, to the build ID cache.
+ * @dso: A user space dso.
+ * @budget: What is left to spend.
+ * @bid: Set to the ID under which readers will find the file. That is the
+ *	dso's own, unless that is a placeholder and the file could be hashed.
+ *
+ * Return: 0, also if the cache has the file, is disabled, or gets it from
+ * perf_session__cache_build_ids(); -ENOENT if the file is out of reach; -EFBIG if
+ * it is past a limit; or another negative errno.
+ */
+int dso__keep(struct dso *dso, struct keep_budget *budget, struct build_id *bid);
+
+/*
+ * Is @dso one that dso__keep() leaves to perf_session__cache_build_ids()? That makes
+ * a hard link where it can, which is safe only for a file that nobody overwrites.
+ */
+bool dso__is_installed(struct dso *dso);
+
+#endif /* __PERF_BINARIES_KEEP_H */
