@@ -46,8 +46,6 @@
 #define PIPE_BYTES		SZ_1M
 /* The command may well overwrite a binary of its own, but hardly a larger one than this. */
 #define IMAGE_COPY_MAX_BYTES	SZ_32M
-/* A binary must be opened before it is removed, however slowly the ring buffers fill. */
-#define WAKE_MS			10
 
 enum role {
 	/* perf record has not got as far as the fork. */
@@ -209,6 +207,11 @@ static int recorder__write(struct record_hooks *hooks, struct evlist *evlist, co
 			return -1;
 	}
 	return stitch_relay__write(run->relay, evlist, data, size);
+}
+
+static int recorder__wait_ms(struct record_hooks *hooks)
+{
+	return handover__wait_ms(&container_of(hooks, struct stitch_record, hooks)->handover);
 }
 
 /* @err is what perf record returned: a negative errno, or the command's exit status. */
@@ -373,7 +376,7 @@ int cmd_stitch_record(int argc, const char **argv)
 		.hooks = {
 			.start = stitch_record__start,
 			.write = recorder__write,
-			.wake_ms = WAKE_MS,
+			.wait_ms = recorder__wait_ms,
 		},
 	};
 	const char **args = calloc(argc + 2, sizeof(*args));

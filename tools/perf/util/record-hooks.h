@@ -17,7 +17,7 @@ struct record_opts;
  * @start: Runs once the options are parsed. It may change them, and must make
  *	@data a pipe. Returns 0 to record, RECORD_HOOKS_RETURN, or a negative errno.
  * @write: Takes the stream from the first read of a ring buffer on, in any pieces.
- * @wake_ms: The longest that a record may wait in a ring buffer.
+ * @wait_ms: How long perf record may now sleep before it reads the ring buffers again.
  *
  * Embed this in the state that the hooks need.
  */
@@ -26,7 +26,7 @@ struct record_hooks {
 		     bool use_cache);
 	int (*write)(struct record_hooks *hooks, struct evlist *evlist, const void *data,
 		     size_t size);
-	int wake_ms;
+	int (*wait_ms)(struct record_hooks *hooks);
 };
 
 int cmd_record_hooked(int argc, const char **argv, struct record_hooks *hooks);

@@ -9,6 +9,14 @@
 
 #include "binaries/mapped-file.h"
 
+/*
+ * An mmap event wakes nobody. Where programs have just been started, as in a build
+ * or a test suite, more will be, so look more often for the next half second.
+ */
+#define WAIT_MS		10
+#define BRIEF_WAIT_MS	2
+#define NR_BRIEF_WAITS	250
+
 struct message {
 	struct msghdr header;
 	struct iovec data;
@@ -68,6 +76,8 @@ void handover__send(struct handover *handover, struct perf_record_mmap2 *mmap)
 	u64 key;
 	int fd;
 
+	handover->nr_waits = 0;
+
 	/* A file without a build ID is opened each time, since it may have been written to. */
 	if (mmap_event__is_identified(mmap) &&
 	    u64_map__find(&handover->sent, mmap_event__key(mmap)))
@@ -81,6 +91,15 @@ void handover__send(struct handover *handover, struct perf_record_mmap2 *mmap)
 	if (!u64_map__find(&handover->sent, key) && send_file(handover->socket, key, fd))
 		u64_map__set(&handover->sent, key, handover);
 	close(fd);
+}
+
+int handover__wait_ms(struct handover *handover)
+{
+	if (handover->nr_waits == NR_BRIEF_WAITS)
+		return WAIT_MS;
+
+	handover->nr_waits++;
+	return BRIEF_WAIT_MS;
 }
 
 int handover__receive(struct handover *handover, u64 *key)

@@ -18,10 +18,12 @@ struct perf_record_mmap2;
  * struct handover - One end of the socket.
  * @socket: Its descriptor.
  * @sent: The set of the mmap_event__key() of all files that were passed.
+ * @nr_waits: How often the sender has slept since a file was last mapped.
  */
 struct handover {
 	int socket;
 	struct u64_map sent;
+	unsigned int nr_waits;
 };
 
 /* Returns 0 or a negative errno. */
@@ -33,6 +35,9 @@ void handover__exit(struct handover *handover);
  * This never waits: if the socket is full, the receiver has to look for itself.
  */
 void handover__send(struct handover *handover, struct perf_record_mmap2 *mmap);
+
+/* How long the sender may sleep now, if it is to see files before they are removed. */
+int handover__wait_ms(struct handover *handover);
 
 /* Take the next file, if one is waiting. Returns its descriptor, or -1. */
 int handover__receive(struct handover *handover, u64 *key);
