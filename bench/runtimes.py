@@ -30,6 +30,9 @@ DOTNET_PROJECT = """<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup><OutputType>
 DOTNET_OFFLINE = "DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1"
 
 RUNTIMES = [
+    Runtime("Go", "go version", "go build -ldflags '-s -w' -o go-work work.go", "./go-work"),
+    Runtime("Go with cgo", "go version",
+            "CC=gcc go build -ldflags '-s -w' -o cgo-work work.go work_cgo.go", "./cgo-work"),
     Runtime("OpenJDK", "java --version", "javac Work.java",
             "java -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions"
             " -XX:+DumpPerfMapAtExit Work"),
