@@ -89,6 +89,9 @@ const struct stack_break *callchain_stops__add_cut(struct callchain_stops *stops
 	}
 	brk->events |= event_bit(sample);
 	brk->samples++;
+	if ((cause == STACK_CAUSE_LARGEST_DUMP || cause == STACK_CAUSE_OTHER_STACK) &&
+	    callchain_cursor__keeps_frame_pointers(cursor))
+		brk->with_frame_pointers++;
 	stops->by_cause[cause]++;
 	callchain_stops__count(stops, sample, cursor->stop);
 	return brk;
@@ -143,6 +146,7 @@ const char *callchain_stops__cure(const struct callchain_stops *stops,
 	struct cure_context context = stops->context;
 
 	context.unwound = !(brk->events & ~stops->unwound_events);
+	context.frame_pointers = 2 * brk->with_frame_pointers > brk->samples;
 	context.through_generated = stops->through_generated >
 				    THROUGH_PER_BREAK * stops->by_cause[STACK_CAUSE_GENERATED_CODE];
 	return cure__for_cut(&context, brk->cause, brk->dso, brk->runtime);

@@ -18,13 +18,14 @@
  * @runtime: What made that code, if it is generated.
  * @events: The events that they are of, each as a bit by its index.
  * @samples: How many there are.
+ * @with_frame_pointers: How many of them have frame pointers, where that matters.
  */
 struct stack_break {
 	enum callchain_stop stop;
 	enum stack_cause cause;
 	struct dso *dso;
 	const struct runtime *runtime;
-	u64 events, samples;
+	u64 events, samples, with_frame_pointers;
 };
 
 /**

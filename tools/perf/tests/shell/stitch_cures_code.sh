@@ -130,6 +130,12 @@ compile -O2 -fno-omit-frame-pointer alt.c -o t
 stitched ./t
 cured
 
+# This switch hides the old frame pointer, so they cannot help.
+sed -i 's/mov %rsi, %rsp;/mov (%rbp), %rbx; movq $0, (%rbp); &/; s/leave;/mov %rbx, (%rbp); &/' alt.c
+compile -O2 -fno-omit-frame-pointer -ffixed-rbx alt.c -o t
+stitched ./t
+ails "Frame pointers have been tried" "^other-stack .*: None"
+
 # Inside exec there is nothing to cure, and the kernel has no debug package to blame.
 if try_perf stitch record -q -e cpu-clock:k -F 10000 -o perf.data \
 	sh -c "$(printf '/bin/true; %.0s' {1..100})" 2> record.err; then

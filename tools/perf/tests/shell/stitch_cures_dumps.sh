@@ -94,7 +94,7 @@ cured
 
 program 10000 20
 stitched ./t
-ails "The largest dump" "^largest-dump .*: Build with -fno-omit-frame-pointer[^']*$"
+ails "The largest dump" "^largest-dump .*: Build with .*-fno-omit-frame-pointer[^']*$"
 program 10000 20 -fno-omit-frame-pointer
 stitched ./t
 cured

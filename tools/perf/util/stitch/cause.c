@@ -14,6 +14,12 @@
 #include "jit/generated.h"
 #include "map.h"
 #include "sample.h"
+#include "thread.h"
+#include "unwind-cfi/arch.h"
+#ifdef HAVE_LIBDW_SUPPORT
+#include "unwind-cfi/lookup.h"
+#include "unwind-cfi/rule.h"
+#endif
 
 static const struct {
 	const char *name, *symptom;
@@ -37,7 +43,7 @@ static const struct {
 	[STACK_CAUSE_LARGEST_DUMP] = {
 		"largest-dump", "are deeper than the largest stack dump, of 64 KB" },
 	[STACK_CAUSE_TOO_DEEP] = {
-		"too-deep", "are deeper than both 64 KB and the reach of frame pointers" },
+		"too-deep", "are deeper than 64 KB and than the kernel's 127 frames" },
 	[STACK_CAUSE_UNTOUCHED_PAGE] = {
 		"untouched-page", "end in a large frame, whose untouched pages the kernel does not copy" },
 	[STACK_CAUSE_ABSENT_PAGE] = {
@@ -98,11 +104,6 @@ callchain_cursor__outermost(const struct callchain_cursor *cursor)
 	return find_outermost(cursor, /*wanted=*/NULL);
 }
 
-static bool is_not_joined(const struct callchain_cursor_node *node)
-{
-	return node->origin != CALLCHAIN_ORIGIN_JOINED;
-}
-
 static bool is_not_by_frame_pointer(const struct callchain_cursor_node *node)
 {
 	return node->origin != CALLCHAIN_ORIGIN_FP;
@@ -110,7 +111,7 @@ static bool is_not_by_frame_pointer(const struct callchain_cursor_node *node)
 
 static bool is_from_dump(const struct callchain_cursor_node *node)
 {
-	return is_not_joined(node) && is_not_by_frame_pointer(node);
+	return node->origin != CALLCHAIN_ORIGIN_JOINED && node->origin != CALLCHAIN_ORIGIN_FP;
 }
 
 static bool is_in_missing_file(const struct callchain_cursor_node *node)
@@ -130,12 +131,59 @@ static const struct callchain_cursor_node *missing_file(const struct callchain_c
 	return find_outermost(cursor, is_in_missing_file) ?: last;
 }
 
-/* Has the kernel's chain been followed, or would it end before the dump did? */
-static bool frame_pointers_are_spent(const struct callchain_cursor *cursor)
+#ifdef HAVE_LIBDW_SUPPORT
+/* Look the frame's unwind rule up. Returns false if perf has no rules for such code. */
+static bool find_rule(const struct callchain_cursor_node *node, const struct cfi_rule **rule)
 {
-	const struct callchain_cursor_node *node = find_outermost(cursor, is_not_joined);
+	struct dso *dso = map__dso(node->ms.map);
+	struct thread *thread = node->ms.thread;
+	const struct unwind_arch *arch;
 
-	return cursor->nr >= PERF_MAX_STACK_DEPTH || (node && node->origin == CALLCHAIN_ORIGIN_FP);
+	if (!thread || dso__kernel(dso) || dso__is_generated(dso))
+		return false;
+
+	arch = unwind_arch__find(thread__e_machine(thread, /*machine=*/NULL, /*e_flags=*/NULL));
+	if (!arch)
+		return false;
+
+	*rule = maps__cfi_lookup(thread__maps(thread), arch,
+				 node->return_address ? node->ip - 1 : node->ip).rule;
+	return true;
+}
+
+static bool lacks_rule(const struct callchain_cursor_node *node)
+{
+	const struct cfi_rule *rule;
+
+	return find_rule(node, &rule) && !rule && !is_in_missing_file(node);
+}
+
+static bool lacks_frame_record(const struct callchain_cursor_node *node)
+{
+	const struct cfi_rule *rule;
+
+	/* A leaf needs none, and the kernel's chain does not reach as far as joining does. */
+	if (node->origin == CALLCHAIN_ORIGIN_IP || node->origin == CALLCHAIN_ORIGIN_PRECISE ||
+	    node->origin == CALLCHAIN_ORIGIN_JOINED)
+		return false;
+
+	return find_rule(node, &rule) && rule && !rule->frame_record && !rule->signal;
+}
+#else
+static bool lacks_rule(const struct callchain_cursor_node *node __maybe_unused)
+{
+	return false;
+}
+
+static bool lacks_frame_record(const struct callchain_cursor_node *node __maybe_unused)
+{
+	return true;
+}
+#endif
+
+bool callchain_cursor__keeps_frame_pointers(const struct callchain_cursor *cursor)
+{
+	return !find_outermost(cursor, lacks_frame_record);
 }
 
 static enum stack_cause dump_end_cause(const struct callchain_cursor *cursor,
@@ -144,12 +192,16 @@ static enum stack_cause dump_end_cause(const struct callchain_cursor *cursor,
 	if (cursor->cut & CALLCHAIN_CUT_FULL)
 		return STACK_CAUSE_FULL_DUMP;
 	if (cursor->cut & CALLCHAIN_CUT_LARGEST)
-		return frame_pointers_are_spent(cursor) ? STACK_CAUSE_TOO_DEEP :
-							  STACK_CAUSE_LARGEST_DUMP;
+		return cursor->nr >= PERF_MAX_STACK_DEPTH ? STACK_CAUSE_TOO_DEEP :
+							    STACK_CAUSE_LARGEST_DUMP;
+	if (!(cursor->cut & (CALLCHAIN_CUT_UNTOUCHED | CALLCHAIN_CUT_ABSENT)))
+		return STACK_CAUSE_SHORT_DUMP;
+
+	/* Without a rule, it was only a guess that the caller lies where the dump ends. */
+	if (lacks_rule(*culprit))
+		return STACK_CAUSE_NO_TABLES;
 	if (cursor->cut & CALLCHAIN_CUT_ABSENT)
 		return STACK_CAUSE_ABSENT_PAGE;
-	if (!(cursor->cut & CALLCHAIN_CUT_UNTOUCHED))
-		return STACK_CAUSE_SHORT_DUMP;
 
 	*culprit = find_outermost(cursor, is_from_dump) ?: *culprit;
 	return STACK_CAUSE_UNTOUCHED_PAGE;

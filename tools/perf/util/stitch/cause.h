@@ -19,7 +19,7 @@ struct perf_sample;
  * @STACK_CAUSE_SHORT_DUMP: The dump ended, and the file does not say why.
  * @STACK_CAUSE_FULL_DUMP: The dump is as long as was asked for.
  * @STACK_CAUSE_LARGEST_DUMP: It is as long as any can be.
- * @STACK_CAUSE_TOO_DEEP: Likewise, and frame pointers can add nothing more.
+ * @STACK_CAUSE_TOO_DEEP: Likewise, and has more frames than the kernel's chain would.
  * @STACK_CAUSE_UNTOUCHED_PAGE: It ends inside a large frame.
  * @STACK_CAUSE_ABSENT_PAGE: It ends at some other page that was not in memory.
  * @STACK_CAUSE_MISSING_FILE: The code's file is not to be found.
@@ -69,6 +69,9 @@ bool perf_sample__is_unwound(const struct perf_sample *sample);
 /* The outermost frame that lies in a map, or NULL. */
 const struct callchain_cursor_node *
 callchain_cursor__outermost(const struct callchain_cursor *cursor);
+
+/* Were the callers in this stack built with frame pointers, as far as their tables tell? */
+bool callchain_cursor__keeps_frame_pointers(const struct callchain_cursor *cursor);
 
 /**
  * callchain_cursor__cause - Find out why a stack is cut, and where.

@@ -125,45 +125,30 @@ static const char *full_dump_cure(const struct cure_context *context)
 }
 
 /* Beside each dump, 'perf stitch record' takes the kernel's chain of frame pointers. */
-static const char *other_stack_cure(const struct cure_context *context, struct dso *dso)
+static const char *frame_pointer_cure(const struct cure_context *context, struct dso *dso)
 {
-	if (dso__takes_cflags(dso))
-		return by_stitch_record(context) ?
-		       "A dump holds one stack, but frame pointers lead on: "
-		       "build with -fno-omit-frame-pointer." :
-		       "A dump holds one stack, but frame pointers lead on: build with "
-		       "-fno-omit-frame-pointer, and record with 'perf stitch record'.";
+	bool rebuild = dso__takes_cflags(dso);
 
-	return by_stitch_record(context) ?
-	       "None, as the runtime leaves no trace of the other stack there." :
-	       "Record with 'perf stitch record', which also follows frame pointers.";
+	/* Whatever the frames so far keep, those beyond them may not. */
+	if (!by_stitch_record(context))
+		return rebuild ?
+		       "Build with frame pointers (-fno-omit-frame-pointer), and record with "
+		       "'perf stitch record', which follows up to 127 of them." :
+		       "Record with 'perf stitch record', which also follows frame pointers.";
+
+	if (rebuild && !context->frame_pointers)
+		return "Build with frame pointers (-fno-omit-frame-pointer), "
+		       "which lead on for up to 127 frames.";
+	return "None, as frame pointers lead no further there either.";
 }
 
 static const char *untouched_cure(const struct cure_context *context, struct dso *dso)
 {
-	if (dso__takes_cflags(dso))
-		return by_stitch_record(context) ?
-		       "Build that code with -fstack-clash-protection, which touches every page." :
-		       "Build that code with -fstack-clash-protection, which touches every page, "
-		       "and record with 'perf stitch record'.";
-
-	return by_stitch_record(context) ?
-	       "None, as the runtime neither touches those pages nor leads past them." :
-	       "Record with 'perf stitch record', which also follows frame pointers.";
-}
-
-static const char *largest_dump_cure(const struct cure_context *context, struct dso *dso)
-{
-	if (context->unjoined)
-		return "Try --stitch.";
 	if (!dso__takes_cflags(dso))
-		return by_stitch_record(context) ?
-		       "None, as the runtime's frame pointers lead no further." :
-		       "Record with 'perf stitch record', which also follows frame pointers.";
-
-	return by_stitch_record(context) ?
-	       "Build with -fno-omit-frame-pointer, which serves stacks of up to 127 frames." :
-	       "Build with -fno-omit-frame-pointer, which serves stacks of up to 127 frames, "
+		return frame_pointer_cure(context, dso);
+	if (by_stitch_record(context))
+		return "Build that code with -fstack-clash-protection, which touches every page.";
+	return "Build that code with -fstack-clash-protection, which touches every page, "
 	       "and record with 'perf stitch record'.";
 }
 
@@ -213,7 +198,7 @@ const char *cure__for_cut(const struct cure_context *context, enum stack_cause c
 	case STACK_CAUSE_FULL_DUMP:
 		return full_dump_cure(context);
 	case STACK_CAUSE_LARGEST_DUMP:
-		return largest_dump_cure(context, dso);
+		return context->unjoined ? "Try --stitch." : frame_pointer_cure(context, dso);
 	case STACK_CAUSE_TOO_DEEP:
 		return context->unjoined ? "Try --stitch." :
 		       "None, as no sample shows the outer callers for sure. The inner are right.";
@@ -234,7 +219,7 @@ const char *cure__for_cut(const struct cure_context *context, enum stack_cause c
 	case STACK_CAUSE_SKID:
 		return "None, as the function had returned by then. The IP is right.";
 	case STACK_CAUSE_OTHER_STACK:
-		return other_stack_cure(context, dso);
+		return frame_pointer_cure(context, dso);
 	case STACK_CAUSE_READER_LIMIT:
 		return "Try --stitch, or a higher --max-stack.";
 	case STACK_CAUSE_STITCH_LIMIT:

@@ -27,12 +27,13 @@ struct runtime;
  * @env: The recording's header, which may hold its command line; or NULL.
  * @unjoined: The stacks have not been joined, and --stitch would do it.
  * @unwound: The events in question have, or had, dumps.
+ * @frame_pointers: The code in question was built with frame pointers.
  * @through_generated: Stacks nearly always get through generated code.
  * @lost: The kernel has dropped records.
  */
 struct cure_context {
 	const struct perf_env *env;
-	bool unjoined, unwound, through_generated, lost;
+	bool unjoined, unwound, frame_pointers, through_generated, lost;
 };
 
 /**

@@ -117,7 +117,7 @@ static int stitch_reader__lost(const struct perf_tool *tool, union perf_event *e
 
 	if (by_event && sample->evsel && !evsel__writes_wanted(sample->evsel)) {
 		/* Events share a ring buffer, so its count has these too. */
-		reader->lost.in_ring -= min(reader->lost.in_ring, (u64)event->lost_samples.lost);
+		reader->lost.in_ring -= min_t(u64, reader->lost.in_ring, event->lost_samples.lost);
 		return 0;
 	}
 	lost_samples__add(&reader->lost, event);
