@@ -93,7 +93,7 @@ plain --call-graph dwarf --fp-chain ./t
 mkdir -p "root${PWD}"
 mv libkern.so "root${PWD}"
 mv .debug cache
-ails "A missing file" "^missing-file in .*/libkern\.so .*'perf archive'.*--symfs"
+ails "A missing file" "^missing-file in .*/libkern\.so .*--symfs.*'perf archive'"
 run_perf stitch -q -o stitched.data 2> /dev/null
 # This is what 'perf archive' would bring.
 mv cache .debug
@@ -108,6 +108,34 @@ ails "A missing file, by --symfs" "^missing-file"
 cp t "root${PWD}"
 ldd t | grep -o '/[^ ]*' | xargs realpath | xargs cp --parents -t root
 cured --symfs root
+
+# Without privileges, a library that is gone cannot be had from its process.
+cp "root${PWD}/libkern.so" .
+sed 's/top(); return 0;/for (;;) top();/' main.c > forever.c
+compile -O2 -fomit-frame-pointer forever.c -o t -L. -lkern -Wl,-rpath,"${PWD}"
+powerless=()
+[ "$(id -u)" != 0 ] || powerless=(setpriv --bounding-set=-all --inh-caps=-all)
+# attach SCRIPT: start the program, run SCRIPT once it is busy, and record it.
+attach() {
+	"${powerless[@]}" env -i ./t &
+	pid=$!
+	"${busy_for[@]}" "${pid}" 2
+	eval "$1"
+	isolated "${powerless[@]}" "${perf}" stitch record -q -e cpu-clock:u -F 999 -p "${pid}" \
+		"${busy_for[@]}" "${pid}" 10 2> record.err
+	status=$?
+	kill "${pid}"
+	wait "${pid}" 2> /dev/null
+	return "${status}"
+}
+if attach "cp libkern.so spare.so; rm libkern.so"; then
+	ails "Out of the recorder's reach" "^missing-file .*: Record as root, or while that file is in"
+	mv spare.so libkern.so
+	attach :
+	cured
+else
+	skip_case "Out of the recorder's reach" "cannot record without privileges"
+fi
 
 cat > alt.c <<'END'
 #include <signal.h>

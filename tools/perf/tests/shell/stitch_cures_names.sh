@@ -18,13 +18,31 @@ rm t.debug
 stitched -N ./t
 lacks_names "A stripped file" '/t$' "stripped: install its debug package.*--name-functions"
 matches "The warning" "$(run_perf stitch stat)" "^Warning: [0-9]+ of [0-9]+ frames .* have no name"
+named --name-functions
 mv away t.debug
 named
 
 mkdir -p "root${PWD}"
 mv t t.debug "root${PWD}"
-lacks_names "A missing file" '/t$' "'perf archive', or point --symfs"
+lacks_names "A file that was not kept" '/t$' "^Record without -N, .* or point --symfs"
 named --symfs root
+cp "root${PWD}"/t* .
+stitched ./t
+rm t t.debug
+named
+
+mv .debug cache
+lacks_names "A missing file" '/t$' "^Point --symfs .*'perf archive'\.$"
+# This is what 'perf archive' would bring.
+mv cache .debug
+named
+
+compile -O2 -fomit-frame-pointer chain.c -g -o kept
+removed=(sh -c 'cp kept t; ./t; rm t')
+plain -N "${removed[@]}"
+lacks_names "A program that was removed" '/t$' "'perf stitch record' keeps"
+stitched "${removed[@]}"
+named
 
 if [ "$(uname -m)" = x86_64 ]; then
 	# The register points at what looks like a frame record.

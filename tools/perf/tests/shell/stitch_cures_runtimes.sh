@@ -77,6 +77,14 @@ if has Node.js node; then
 	lacks_names "Node.js's names" "${GENERATED}" "^Run node with --perf-basic-prof\.$"
 	run node --perf-basic-prof spin.js
 	named
+
+	plain -N node --perf-basic-prof spin.js
+	map=/tmp/perf-$(run_perf script -F pid | head -n 1 | xargs).map
+	echo "${map}" >> maps
+	mv "${map}" away.map
+	lacks_names "A map that is gone" "${GENERATED}" "was told to write its names"
+	mv away.map "${map}"
+	named
 fi
 
 if has LuaJIT luajit; then

@@ -2,6 +2,7 @@
 /* From a stack's stop and frames to the cause of its being cut, and the code to blame. */
 #include "stitch/cause.h"
 
+#include <string.h>
 #include <linux/kernel.h>
 #include <linux/perf_event.h>
 
@@ -14,6 +15,7 @@
 #include "jit/generated.h"
 #include "map.h"
 #include "sample.h"
+#include "symbol.h"
 #include "thread.h"
 #include "unwind-cfi/arch.h"
 #ifdef HAVE_LIBDW_SUPPORT
@@ -220,6 +222,18 @@ static enum stack_cause max_stack_cause(const struct callchain_cursor *cursor,
 	return STACK_CAUSE_READER_LIMIT;
 }
 
+/* Inside execve(), the registers still point at the stack that it is throwing away. */
+static bool is_in_exec(const struct callchain_cursor *cursor, const struct perf_sample *sample,
+		       const struct callchain_cursor_node *outermost)
+{
+	if (sample->cpumode != PERF_RECORD_MISC_KERNEL || outermost->origin != CALLCHAIN_ORIGIN_IP ||
+	    !perf_sample__is_unwound(sample))
+		return false;
+
+	return cursor->stop == CALLCHAIN_STOP_OTHER_STACK ||
+	       (outermost->ms.sym && strstr(outermost->ms.sym->name, "execve"));
+}
+
 enum stack_cause callchain_cursor__cause(const struct callchain_cursor *cursor,
 					 const struct perf_sample *sample,
 					 const struct callchain_cursor_node **culprit)
@@ -234,7 +248,7 @@ enum stack_cause callchain_cursor__cause(const struct callchain_cursor *cursor,
 		return max_stack_cause(cursor, sample);
 	if (!dso)
 		return STACK_CAUSE_UNMAPPED;
-	if (dso__kernel(dso))
+	if (dso__kernel(dso) || is_in_exec(cursor, sample, node))
 		return STACK_CAUSE_NO_USER_STACK;
 	if (!perf_sample__is_unwound(sample))
 		return STACK_CAUSE_NO_FRAME_POINTER;
@@ -246,9 +260,6 @@ enum stack_cause callchain_cursor__cause(const struct callchain_cursor *cursor,
 		*culprit = missing_file(cursor) ?: node;
 		return STACK_CAUSE_MISSING_FILE;
 	case CALLCHAIN_STOP_OTHER_STACK:
-		/* Inside execve(), the registers still point at the stack that it has thrown away. */
-		if (sample->cpumode == PERF_RECORD_MISC_KERNEL && node->origin == CALLCHAIN_ORIGIN_IP)
-			return STACK_CAUSE_NO_USER_STACK;
 		return STACK_CAUSE_OTHER_STACK;
 	case CALLCHAIN_STOP_BAD_FRAME:
 		if (node->origin == CALLCHAIN_ORIGIN_PRECISE)

@@ -6,6 +6,7 @@
 #include <linux/kernel.h>
 #include <subcmd/parse-options.h>
 
+#include "binaries/name-functions.h"
 #include "debug.h"
 #include "stitch/reader.h"
 #include "stitch/verdict.h"
@@ -32,6 +33,7 @@ int cmd_stitch_stat(int argc, const char **argv)
 	const struct option options[] = {
 		OPT_BOOLEAN('j', "json", &json, "print a JSON object"),
 		OPT_UINTEGER(0, "top", &top, "list this many dsos, functions and callers"),
+		OPT_NAME_FUNCTIONS(),
 		OPT_PARENT(stitch_reader_options)
 	};
 	int err;

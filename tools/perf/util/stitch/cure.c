@@ -2,13 +2,14 @@
 /* What to do about stacks that are cut, and about frames that have no name. */
 #include "stitch/cure.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
 #ifdef HAVE_LIBELF_SUPPORT
 #include <gelf.h>
 #endif
 
-#include "callchain-origin.h"
+#include "binaries/identity.h"
 #include "dso.h"
 #include "dso-image.h"
 #include "env.h"
@@ -22,8 +23,9 @@
 /* Compiled code has a tenth or more of its size in tables; assembly alone, far less. */
 #define TEXT_PER_TABLE_MAX	100
 
-#define FIND_FILES								\
-	"Bring the recorded files here with 'perf archive', or point --symfs at them."
+#define FIND_FILES	"Point --symfs at the recorded files, or bring them here with 'perf archive'."
+#define KEEP_FILES	"'perf stitch record' keeps those of containers and of replaced programs."
+#define NAME_FUNCTIONS	"Failing that, --name-functions tells its functions apart."
 
 /* Does an argument of the recording's command line hold @text? */
 static bool was_given(const struct cure_context *context, const char *text)
@@ -35,6 +37,18 @@ static bool was_given(const struct cure_context *context, const char *text)
 			return true;
 	}
 	return false;
+}
+
+/* Has 'perf stitch record' been told to leave the build ID cache alone? */
+static bool kept_no_files(const struct cure_context *context)
+{
+	const struct perf_env *env = context->env;
+
+	for (int i = 1; env && i < env->nr_cmdline; i++) {
+		if (!strcmp(env->cmdline_argv[i], "-N"))
+			return true;
+	}
+	return was_given(context, "--no-buildid");
 }
 
 static bool by_stitch_record(const struct cure_context *context)
@@ -166,10 +180,10 @@ static const char *no_dump_cure(const struct cure_context *context)
 static const char *missing_file_cure(const struct cure_context *context, struct dso *dso)
 {
 	if (by_stitch_record(context))
-		return "Record again, while that file is in place and this user may read it.";
+		return "Record as root, or while that file is in place and can be read.";
 	if (dso__image(dso))
 		return "That file is here now: stitch the original recording again.";
-	return FIND_FILES " A stitched file must then be made again.";
+	return FIND_FILES " A stitched file must then be made again. " KEEP_FILES;
 }
 
 const char *cure__for_cut(const struct cure_context *context, enum stack_cause cause,
@@ -240,6 +254,39 @@ static const char *kernel_names_cure(struct dso *dso)
 	       "recorded, or give -k its vmlinux.";
 }
 
+static const char *missing_names_cure(const struct cure_context *context)
+{
+	if (!by_stitch_record(context))
+		return FIND_FILES " " KEEP_FILES;
+	if (kept_no_files(context))
+		return "Record without -N, so that the files are kept, or point --symfs at them.";
+	return FIND_FILES;
+}
+
+static bool debuginfod_is_untried(struct dso *dso __maybe_unused)
+{
+#ifdef HAVE_DEBUGINFOD_SUPPORT
+	const char *servers = getenv("DEBUGINFOD_URLS");
+
+	return !(servers && *servers) && dso__has_build_id(dso) &&
+	       !build_id__is_made_up(dso__bid(dso));
+#else
+	return false;
+#endif
+}
+
+static const char *stripped_cure(struct dso *dso)
+{
+	if (symbol_conf.name_functions)
+		return "That file is stripped, and this code has no unwind entry to name it by: "
+		       "install its debug package, or record a build that has symbols.";
+	if (debuginfod_is_untried(dso))
+		return "That file is stripped: install its debug package, set DEBUGINFOD_URLS, "
+		       "or record a build that has symbols. " NAME_FUNCTIONS;
+	return "That file is stripped: install its debug package, "
+	       "or record a build that has symbols. " NAME_FUNCTIONS;
+}
+
 const char *cure__for_unnamed(const struct cure_context *context, struct dso *dso,
 			      const struct runtime *runtime)
 {
@@ -253,18 +300,17 @@ const char *cure__for_unnamed(const struct cure_context *context, struct dso *ds
 			return "None, as the runtime's list of names leaves that code out.";
 		if (was_given(context, runtime->names.flag))
 			return "The runtime was told to write its names, but they are not here: "
-			       "'perf archive' brings them from where it ran.";
+			       "put its /tmp/perf-PID.map in place.";
 		return runtime->names.cure;
 	}
 
 	if (dso__is_vdso(dso))
 		return "None, as the vdso names only the functions that it exports.";
 	if (!dso__image(dso))
-		return FIND_FILES;
+		return missing_names_cure(context);
 	if (!dso__is_stripped(dso))
 		return "None, as that file's symbols leave this code out.";
-	return "That file is stripped: install its debug package, or set DEBUGINFOD_URLS. "
-	       "Without either, --name-functions tells its functions apart.";
+	return stripped_cure(dso);
 }
 
 const char *cure__for_false_frames(const struct cure_context *context)

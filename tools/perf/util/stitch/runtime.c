@@ -22,7 +22,7 @@ static const struct runtime runtimes[] = {
 	}, {
 		/* V8 always keeps frame pointers. */
 		.files = { "node", "libnode" },
-		.names = { "-prof", "Run node with --perf-basic-prof." },
+		.names = { "--perf-", "Run node with --perf-basic-prof." },
 	}, {
 		.files = { "luajit", "libluajit" },
 		.frames = { "-joff",
