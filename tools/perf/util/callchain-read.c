@@ -71,14 +71,15 @@ static bool is_root(const char *name)
 	static const char * const roots[] = {
 		"main", "_start", "_dl_start_user", "start_thread", "clone", "clone3",
 		"__clone", "__clone3", "thread_start", "runtime.goexit", "runtime.goexit.abi0",
-		"runtime.mstart.abi0",
+		"runtime.mstart.abi0", "libc_start_main_stage2", "__start_context", "__startcontext",
+		"make_fcontext",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(roots); i++) {
 		if (!strcmp(name, roots[i]))
 			return true;
 	}
-	return strstarts(name, "__libc_start_");
+	return strstarts(name, "__libc_start_") || strstr(name, "erts_beamasm:normal_exit/");
 }
 
 bool unwind_stack__reaches_root(const struct unwind_stack *stack, struct thread *thread)

@@ -114,4 +114,23 @@ try "A fiber" "cc -O2 -DCALL='start_fiber(${top})' roots.c -o t" '^leaf;' \
 try "makecontext()" "cc -O2 -static -DCALL='setcontext(&other)' roots.c -o t" '^leaf;' \
 	'leaf;body;__start(_)?context;root'
 
+cat > threads.c <<'END'
+#include <pthread.h>
+#include "burn.h"
+NOINLINE void leaf(void) { SPIN(20000000); }
+void *run(void *arg) { leaf(); sink++; return arg; }
+int main(void)
+{
+	pthread_t thread;
+
+	leaf();
+	pthread_create(&thread, NULL, run, NULL);
+	return pthread_join(thread, NULL);
+}
+END
+try "musl" 'musl-gcc -O2 -static threads.c -o t' '^leaf;' \
+	'leaf;(main;libc_start_main_stage2;_start|run;start;__clone);root'
+try "musl, shared" 'musl-gcc -O2 threads.c -o t' '^leaf;' \
+	'leaf;(main;[^;]*;_start|run;[^;]*;[^;]*);root'
+
 finish

@@ -13,6 +13,8 @@
 #include "code/calls.h"
 #include "code/flow.h"
 #include "event.h"
+#include "evsel.h"
+#include "sample.h"
 #include "thread.h"
 #include "unwind-cfi/check.h"
 #include "unwind-cfi/frame-pointer.h"
@@ -72,8 +74,9 @@ static u64 chain_index_of(const struct ip_callchain *chain, const struct cfi_sta
 /*
  * The last frame has switched stacks without making a record, so the chain skips its
  * caller. The call before @ra, which is the next entry, tells which function that is.
+ * Returns false if it does not.
  */
-static void push_skipped(struct unwind_stack *stack, const struct code *code, u64 ra)
+static bool push_skipped(struct unwind_stack *stack, const struct code *code, u64 ra)
 {
 	u64 func = code__callee(code, ra), callee = unwind_stack__last(stack)->func;
 	unsigned int nr, matches = 0;
@@ -85,20 +88,21 @@ static void push_skipped(struct unwind_stack *stack, const struct code *code, u6
 		if (code__link(code, ras[i], callee) != CODE_LINK_YES)
 			continue;
 		if (found && code__lookup(code, ras[i] - 1).func != func)
-			return;
+			return false;
 
 		found = ras[i];
 		func = code__lookup(code, found - 1).func;
 		matches++;
 	}
 	if (!matches)
-		return;
+		return false;
 
 	/* Of several calls, none is known to be the one: show the function's start. */
 	frame = unwind_stack__push(stack, matches > 1 ? func : found, CALLCHAIN_ORIGIN_CODE,
 				   matches > 1);
 	if (frame)
 		frame->func = func;
+	return true;
 }
 
 /*
@@ -123,15 +127,32 @@ static bool is_own_record(const struct code *code, const struct cfi_lookup *at, 
 	return at->stop != CALLCHAIN_STOP_OTHER_STACK && unwind_fp__may_be_ruleless(code, ra);
 }
 
+/* Assembly that moves to another stack needs an expression to say where its CFA is. */
+static bool may_switch_without_record(const struct cfi_lookup *at)
+{
+	return at->rule && !at->rule->frame_record && (at->rule->switches || at->rule->full);
+}
+
+static bool is_at_limit(const struct perf_sample *sample)
+{
+	const struct ip_callchain *chain = sample->callchain;
+	u64 nr = 0;
+
+	for (u64 i = 0; i < chain->nr; i++)
+		nr += chain->ips[i] < PERF_CONTEXT_MAX;
+	return nr >= (sample->evsel->core.attr.sample_max_stack ?: PERF_MAX_STACK_DEPTH);
+}
+
 void unwind_chain__continue(struct unwind_stack *stack, struct thread *thread,
 			    const struct cfi_state *top, u64 last_fp,
-			    const struct ip_callchain *chain)
+			    const struct perf_sample *sample)
 {
 	const struct code code = { thread__maps(thread), top->arch };
+	const struct ip_callchain *chain = sample->callchain;
 	struct unwind_frame *frame = unwind_stack__last(stack);
 	unsigned int from_dump = stack->nr;
 	struct cfi_lookup at;
-	u64 sp;
+	u64 sp, i;
 
 	if (stack->stop == CALLCHAIN_STOP_ROOT || stack->stop == CALLCHAIN_STOP_MAX_STACK ||
 	    stack->stop == CALLCHAIN_STOP_BAD_FRAME)
@@ -141,8 +162,8 @@ void unwind_chain__continue(struct unwind_stack *stack, struct thread *thread,
 				    code__check_caller(&code, frame->ip, /*callee=*/0).at;
 	sp = at.rule || !top->arch->link_register ? frame->cfa : 0;
 
-	for (u64 i = chain_index_of(chain, top, last_fp); i < chain->nr; i++) {
-		bool skips = at.rule && at.rule->switches && !at.rule->frame_record;
+	for (i = chain_index_of(chain, top, last_fp); i < chain->nr; i++) {
+		bool skips = may_switch_without_record(&at);
 		bool interrupted = at.rule && at.rule->interrupts;
 		u64 ra = chain->ips[i];
 		struct cfi_frame caller;
@@ -156,8 +177,9 @@ void unwind_chain__continue(struct unwind_stack *stack, struct thread *thread,
 		    (!caller.possible && at.rule))
 			break;
 
-		if (skips)
-			push_skipped(stack, &code, ra);
+		/* Go's callers all keep a record, so that no more than one frame is missing. */
+		if (skips && !push_skipped(stack, &code, ra) && !at.rule->switches)
+			break;
 
 		at = caller.at;
 		frame = unwind_stack__push(stack, ra, CALLCHAIN_ORIGIN_FP,
@@ -167,8 +189,7 @@ void unwind_chain__continue(struct unwind_stack *stack, struct thread *thread,
 			return;
 
 		/* A frame of fixed size can be joined from, as long as its bottom is known. */
-		if (sp && at.rule && !at.rule->full && !at.rule->switches &&
-		    at.rule->cfa_reg == top->arch->sp)
+		if (sp && at.rule && cfi_rule__follows_sp(at.rule, top->arch))
 			frame->cfa = sp + at.rule->cfa_offset;
 		sp = frame->cfa;
 		frame->func = at.func;
@@ -179,7 +200,12 @@ void unwind_chain__continue(struct unwind_stack *stack, struct thread *thread,
 		}
 	}
 
-	if (stack->nr > from_dump && !(sp && stack->stop == CALLCHAIN_STOP_DUMP_END) &&
-	    at.rule && !at.rule->frame_record && ends_in_start_code(stack, thread, &code))
+	/* Past a cut, the joiner may yet find the true root. */
+	if (stack->nr == from_dump || (sp && stack->stop == CALLCHAIN_STOP_DUMP_END))
+		return;
+
+	if (i == chain->nr && stack->stop != CALLCHAIN_STOP_DUMP_END && is_at_limit(sample))
+		stack->stop = CALLCHAIN_STOP_MAX_STACK;
+	else if (at.rule && !at.rule->frame_record && ends_in_start_code(stack, thread, &code))
 		stack->stop = CALLCHAIN_STOP_ROOT;
 }

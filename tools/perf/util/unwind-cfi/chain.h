@@ -5,7 +5,7 @@
 #include "unwind-stack.h"
 
 struct cfi_state;
-struct ip_callchain;
+struct perf_sample;
 struct thread;
 
 /**
@@ -14,13 +14,13 @@ struct thread;
  * @thread: The sampled thread.
  * @top: The state of the sampled frame.
  * @last_fp: The frame pointer of the last frame of @stack.
- * @chain: The sample's callchain.
+ * @sample: The sample, which has a callchain.
  *
  * Stops after the first function that is known to keep no frame pointer, whose
- * caller the chain skips. The stop only changes if a root is reached.
+ * caller the chain skips. The stop changes at a root, and at the kernel's limit.
  */
 void unwind_chain__continue(struct unwind_stack *stack, struct thread *thread,
 			    const struct cfi_state *top, u64 last_fp,
-			    const struct ip_callchain *chain);
+			    const struct perf_sample *sample);
 
 #endif /* __PERF_UNWIND_CFI_CHAIN_H */

@@ -171,6 +171,23 @@ struct cfi_rule *cfi_rule__new_sigreturn(const struct unwind_arch *arch)
 	return cfi_rule__dup(&head, saved);
 }
 
+struct cfi_rule *cfi_rule__add_record(struct cfi_rule *rule, const struct unwind_arch *arch)
+{
+	struct cfi_rule *longer;
+
+	if (!rule->full) {
+		longer = realloc(rule, sizeof(*rule) + (rule->nr_saved + 1) * sizeof(*rule->saved));
+		if (!longer)
+			return rule;
+
+		rule = longer;
+		rule->saved[rule->nr_saved++] = (struct cfi_slot){ arch->fp, -2 * arch->word };
+		rule->same &= ~BIT_ULL(arch->fp);
+	}
+	rule->frame_record = true;
+	return rule;
+}
+
 void cfi_rule__delete(struct cfi_rule *rule)
 {
 	if (rule)
@@ -304,6 +321,12 @@ static int step_full(const struct cfi_rule *rule, struct cfi_state *state, u64 *
 			cfi_state__set(state, reg, val);
 		else if (restore(state, old.valid, reg, val))
 			return -EINVAL;
+	}
+
+	/* See cfi_rule__add_record(). */
+	if (rule->frame_record) {
+		state->valid &= ~BIT_ULL(old.arch->fp);
+		restore(state, old.valid, old.arch->fp, *cfa - 2 * old.arch->word);
 	}
 	return 0;
 }

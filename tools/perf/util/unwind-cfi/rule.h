@@ -57,17 +57,25 @@ struct cfi_rule *cfi_rule__new(const struct unwind_arch *arch, struct Dwarf_Fram
 struct cfi_rule *cfi_rule__new_sigreturn(const struct unwind_arch *arch);
 /* The rule of a function that has done nothing to the stack yet. */
 struct cfi_rule *cfi_rule__new_entry(const struct unwind_arch *arch);
+/* Replace the x86 rule of a function that keeps a frame record, though @rule does not say so. */
+struct cfi_rule *cfi_rule__add_record(struct cfi_rule *rule, const struct unwind_arch *arch);
 void cfi_rule__delete(struct cfi_rule *rule);
 
 /* Give @rule, which may be NULL, to the list that starts at *@list. Returns @rule. */
 struct cfi_rule *cfi_rule__keep(struct cfi_rule *rule, struct cfi_rule **list);
 void cfi_rule__delete_list(struct cfi_rule *list);
 
+/* Is the CFA at a fixed distance from the stack pointer? */
+static inline bool cfi_rule__follows_sp(const struct cfi_rule *rule, const struct unwind_arch *arch)
+{
+	return !rule->full && rule->cfa_reg == arch->sp;
+}
+
 /* Is the stack as the call left it? */
 static inline bool cfi_rule__is_frameless(const struct cfi_rule *rule,
 					  const struct unwind_arch *arch)
 {
-	return !rule->full && rule->cfa_reg == arch->sp &&
+	return cfi_rule__follows_sp(rule, arch) &&
 	       rule->cfa_offset == (arch->link_register ? 0 : arch->word);
 }
 

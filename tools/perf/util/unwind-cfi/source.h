@@ -17,6 +17,7 @@ struct map;
 	source(tables)			\
 	source(jitdump)			\
 	source(python)			\
+	source(erlang)			\
 	source(code)
 
 /**

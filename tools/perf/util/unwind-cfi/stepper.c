@@ -157,13 +157,13 @@ static inline int walk__step_by_rule(struct walk *walk, struct unwind_frame *fra
 	frame->is_activation |= rule->signal;
 	err = cfi_rule__step(rule, state, &frame->cfa);
 
-	if (!rule->signal && frame->cfa) {
-		if (rule->cfa_reg != arch->sp && err && is_elsewhere(walk, frame, sp))
-			return CALLCHAIN_STOP_OTHER_STACK;
-		/* Only a frame that was not left by a call can be empty. */
-		if (frame->cfa - sp > STACK_SPAN_MAX || (frame->cfa == sp && !frame->is_activation))
-			return CALLCHAIN_STOP_BAD_FRAME;
-	}
+	if (err && frame->cfa && !cfi_rule__follows_sp(rule, arch) && is_elsewhere(walk, frame, sp))
+		return CALLCHAIN_STOP_OTHER_STACK;
+
+	/* Only a frame that was not left by a call can be empty. */
+	if (!rule->signal && frame->cfa &&
+	    (frame->cfa - sp > STACK_SPAN_MAX || (frame->cfa == sp && !frame->is_activation)))
+		return CALLCHAIN_STOP_BAD_FRAME;
 	if (err)
 		return err == -ERANGE ? CALLCHAIN_STOP_DUMP_END : CALLCHAIN_STOP_BAD_FRAME;
 
@@ -379,7 +379,7 @@ static bool get_stack(struct unwind_stack *stack, struct thread *thread,
 	}
 
 	if (use_chain && sample->callchain && walk.fp)
-		unwind_chain__continue(stack, thread, &top, walk.fp, sample->callchain);
+		unwind_chain__continue(stack, thread, &top, walk.fp, sample);
 	return true;
 }
 

@@ -4,9 +4,14 @@
 
 #include <gelf.h>
 #include <stdlib.h>
+#include <string.h>
+#include <linux/kernel.h>
 
 #include "dso-image.h"
 #include "unwind-cfi/rule.h"
+
+/* In bytes: OCaml checks for room on the stack before it makes a frame. */
+#define STACK_CHECK_MAX	18
 
 /*
  * A rule, and addresses at which it is known to hold. dwarf_frame_info() can
@@ -41,6 +46,7 @@ static Dwarf_CFI *dso_image__eh_frame(const struct dso_image *image)
 
 void cfi_table__open_eh_frame(struct cfi_table *table, const struct dso_image *image)
 {
+	table->image = image;
 	table->cfi = dso_image__eh_frame(image);
 	if (table->cfi)
 		cfi_index__init(&table->index, image, /*eh_frame=*/true);
@@ -48,6 +54,7 @@ void cfi_table__open_eh_frame(struct cfi_table *table, const struct dso_image *i
 
 void cfi_table__open_debug_frame(struct cfi_table *table, const struct dso_image *image)
 {
+	table->image = image;
 	table->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
 	table->cfi = dwarf_getcfi(table->dwarf);
 	if (table->cfi)
@@ -89,6 +96,23 @@ static bool cfi_table__add_row(struct cfi_table *table, u64 func, struct cfi_rul
 	return true;
 }
 
+/* OCaml's functions can keep a frame pointer, but their rules never mention the register. */
+static bool hides_record(const struct cfi_table *table, const struct unwind_arch *arch,
+			 const struct cfi_rule *rule, u64 func, u64 addr)
+{
+	/* push %rbp; mov %rsp, %rbp */
+	static const u8 prologue[] = { 0x55, 0x48, 0x89, 0xe5 };
+	size_t len = min_t(u64, addr - func, STACK_CHECK_MAX + 1) + sizeof(prologue) - 1;
+	const u8 *code;
+
+	if (arch != &unwind_arch__x86_64 || !(rule->same >> arch->fp & 1) || rule->root ||
+	    cfi_rule__is_frameless(rule, arch))
+		return false;
+
+	code = dso_image__at(table->image, func, len);
+	return code && memmem(code, len, prologue, sizeof(prologue));
+}
+
 struct cfi_rule *cfi_table__rule(struct cfi_table *table, const struct unwind_arch *arch, u64 addr)
 {
 	u64 func = cfi_index__find(&table->index, addr), next;
@@ -115,6 +139,8 @@ struct cfi_rule *cfi_table__rule(struct cfi_table *table, const struct unwind_ar
 	}
 
 	rule = cfi_rule__new(arch, frame);
+	if (rule && hides_record(table, arch, rule, func, addr))
+		rule = cfi_rule__add_record(rule, arch);
 	if (!rule || !cfi_table__add_row(table, func, rule, addr, end))
 		return NULL;
 

@@ -12,12 +12,14 @@ struct unwind_arch;
 
 /**
  * struct cfi_table - An .eh_frame or a .debug_frame. All zeroes is an empty one.
+ * @image: The file that has it.
  * @cfi: libdw's handle of it.
  * @dwarf: For a .debug_frame, what owns @cfi.
  * @index: Where its entries start.
  * @rows: The start of an entry to the list of its rows that have been parsed.
  */
 struct cfi_table {
+	const struct dso_image *image;
 	Dwarf_CFI *cfi;
 	Dwarf *dwarf;
 	struct cfi_index index;
