@@ -26,18 +26,24 @@ int main(void) { mid(); return 0; }
 FUNC(kern, CODE);
 END
 
-# lie NAME CODE STOP: kern() has a wrong rule. Its stack is true, or ends in kern() with STOP.
+# lie NAME CODE: kern() has a wrong rule. Our stepper reads the code instead. In the others,
+# the stack is true or ends in kern() as bad-frame.
 lie() {
-	try "$1" "cc -O2 -Wa,--noexecstack -DCODE='$2' lies.c -o t" '^(leaf;)?kern;' \
-		"(leaf;)?kern;(mid;main;${START}root|$3)"
+	local true_stack="mid;main;${START}root"
+
+	except=cfi try "$1" "cc -O2 -Wa,--noexecstack -DCODE='$2' lies.c -o t" '^(leaf;)?kern;' \
+		"(leaf;)?kern;(${true_stack}|bad-frame)"
+	holds "$1, cfi" '^(leaf;)?kern;' "(leaf;)?kern;${true_stack}"
 }
 
-lie "A zero" '"push $0;" LOOP "pop %rax; ret"' bad-frame
-lie "A stale return address" '"sub $8, %rsp;" LOOP "add $8, %rsp; ret"' bad-frame
-lie "A stale one, in a caller" '"lea -8(%rsp), %rsp; call leaf; add $8, %rsp; ret"' bad-frame
-lie "A pointer to a function" '"lea inner(%rip), %rax; push %rax;" LOOP "pop %rax; ret"' bad-frame
-lie "An undefined return address" '".cfi_undefined rip;" LOOP "ret"' bad-frame
-lie "A rule that reads below SP" '".cfi_offset rip, -64;" LOOP "ret"' bad-frame
+lie "A zero" '"push $0;" LOOP "pop %rax; ret"'
+lie "A stale return address" '"sub $8, %rsp;" LOOP "add $8, %rsp; ret"'
+lie "A stale one, in a caller" '"lea -8(%rsp), %rsp; call leaf; add $8, %rsp; ret"'
+lie "A pointer to a function" '"lea inner(%rip), %rax; push %rax;" LOOP "pop %rax; ret"'
+lie "A stale one that follows a call through a pointer" \
+	'"lea 3f(%rip), %rax; push %rax;" LOOP "pop %rax; ret; call *%rax; 3: ret"'
+lie "An undefined return address" '".cfi_undefined rip;" LOOP "ret"'
+lie "A rule that reads below SP" '".cfi_offset rip, -64;" LOOP "ret"'
 
 cat > entry.c <<'END'
 #include "burn.h"

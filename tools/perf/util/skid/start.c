@@ -32,14 +32,12 @@
 /**
  * enum grade - How well the dump unwinds from some state.
  * @GRADE_BAD: A frame is impossible.
- * @GRADE_ODD: The return address is zero, which is a root only in rare programs.
  * @GRADE_UNSURE: There is no caller to judge by.
  * @GRADE_LIKELY: The frames are possible.
  * @GRADE_SURE: And the first caller calls that very function.
  */
 enum grade {
 	GRADE_BAD,
-	GRADE_ODD,
 	GRADE_UNSURE,
 	GRADE_LIKELY,
 	GRADE_SURE,
@@ -50,15 +48,6 @@ static bool is_trampoline(const struct code *code, const struct unwind_frame *fr
 	const struct cfi_rule *rule = code__lookup(code, unwind_frame__lookup_ip(frame)).rule;
 
 	return frame->is_activation && rule && rule->signal;
-}
-
-/* Does the stack end because its code says so, and not at a word that happens to be zero? */
-static bool has_true_root(const struct unwind_stack *stack, const struct code *code)
-{
-	u64 ip = unwind_frame__lookup_ip(unwind_stack__last(stack));
-	const struct cfi_rule *rule = code__lookup(code, ip).rule;
-
-	return stack->stop == CALLCHAIN_STOP_ROOT && (!rule || rule->root);
 }
 
 /* Unwind from @from, whose frame is the last of @stack, and judge the frames from there on. */
@@ -76,7 +65,7 @@ static enum grade unwind_and_grade(struct unwind_stack *stack, const struct code
 		return GRADE_BAD;
 	if (stack->nr == first) {
 		if (stack->stop == CALLCHAIN_STOP_ROOT)
-			return has_true_root(stack, code) ? GRADE_LIKELY : GRADE_ODD;
+			return GRADE_LIKELY;
 		return stack->stop == CALLCHAIN_STOP_OTHER_STACK ? GRADE_BAD : GRADE_UNSURE;
 	}
 
@@ -306,7 +295,7 @@ static bool scan__run(const struct scan *scan, const struct code *code, struct c
 		struct skid_fit fit;
 
 		if (!unwind_from_slot(&stack, code, &regs, slot, &caller) ||
-		    (scan->to_root && !has_true_root(&stack, code)))
+		    (scan->to_root && stack.stop != CALLCHAIN_STOP_ROOT))
 			continue;
 
 		hits++;
@@ -318,9 +307,6 @@ static bool scan__run(const struct scan *scan, const struct code *code, struct c
 		skid_fit__by_code(&fit, code, scan->history, scan->ip, &late);
 
 		distance = min(fit.distance, UNEXPLAINED + skid_late__depth(&late, code, 0));
-		/* Stale frames often lead to a word that has been cleared since. */
-		if (stack.stop == CALLCHAIN_STOP_ROOT && !has_true_root(&stack, code))
-			distance += 2 * CODE_HORIZON;
 		if (scan->rival && (distance >= NEAR || (scan->rival_is_sure && !fit.found)))
 			continue;
 		if (distance < shortest) {

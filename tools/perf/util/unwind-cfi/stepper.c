@@ -153,6 +153,10 @@ static inline int walk__step_by_rule(struct walk *walk, struct unwind_frame *fra
 	if (walk->by_fp && arch->link_register && !cfi_state__recover_sp(state, rule))
 		return CALLCHAIN_STOP_NO_UNWIND_INFO;
 
+	/* The code has only confirmed what a step by frame pointer measures. */
+	if (origin == CALLCHAIN_ORIGIN_CODE && rule->frame_record && rule->cfa_reg == arch->fp)
+		origin = CALLCHAIN_ORIGIN_FP;
+
 	frame->cfa = 0;
 	frame->is_activation |= rule->signal;
 	err = cfi_rule__step(rule, state, &frame->cfa);
