@@ -23,6 +23,7 @@
  * @doubts: The calls on it that might not return.
  * @has_called: It has passed a call that needs an aligned stack.
  * @uses_kept: It has used what a kept register held at the origin, and not just saved it.
+ * @has_loaded: It has loaded a kept register from the stack since the last call or branch.
  * @in_epilogue: It has popped a kept register since the last call or branch.
  * @sp_reloaded: It has set the stack pointer from another register.
  * @state: The machine.
@@ -30,7 +31,7 @@
 struct path {
 	u64 addr;
 	unsigned int doubts;
-	bool has_called, uses_kept, in_epilogue, sp_reloaded;
+	bool has_called, uses_kept, has_loaded, in_epilogue, sp_reloaded;
 	struct code_state state;
 };
 
@@ -77,8 +78,10 @@ static bool walk__visit(struct walk *walk, const struct path *path)
 			walk->sp_varies = true;
 		return false;
 	}
-	if (walk->nr_seen == SEEN_MAX)
+	if (walk->nr_seen == SEEN_MAX) {
+		walk->ahead->gave_up = true;
 		return false;
+	}
 
 	walk->nr_seen++;
 	walk->seen_addrs[i] = key;
@@ -90,8 +93,10 @@ static struct path *walk__fork(struct walk *walk, const struct path *path, u64 a
 {
 	struct path *copy = &walk->paths[walk->nr_paths];
 
-	if (walk->nr_paths == PATHS_MAX)
+	if (walk->nr_paths == PATHS_MAX) {
+		walk->ahead->gave_up = true;
 		return NULL;
+	}
 
 	walk->nr_paths++;
 	*copy = *path;
@@ -153,10 +158,12 @@ static enum code_start start_by(const struct code_state *state, bool is_call)
 
 	for (int i = isa->link_register ? CODE_KEPT_RA : CODE_KEPT_FP; i < isa->nr_kept; i++) {
 		u8 reg = isa->kept[i];
+		const struct code_cell *cell = code_state__saved(state, reg);
 		bool is_lost = (is_call && reg == isa->ra) ||
 			       !code_value__equal(state->regs[reg], CODE_VALUE(reg, 0));
 
-		if (is_lost && !code_state__saved(state, reg))
+		/* Above the origin's stack pointer lies the caller's frame. */
+		if (cell ? cell->addr.base == isa->sp && cell->addr.offset >= 0 : is_lost)
 			return START_IMPOSSIBLE;
 	}
 
@@ -228,10 +235,12 @@ static void path__step(struct path *path, const struct code_effect *effect)
 			pops_kept |= is_kept(isa, move->reg);
 		if (move->kind != MOVE_STORE && move->kind != MOVE_COMPARE && move->reg == isa->sp) {
 			path->sp_reloaded |= move->src != isa->sp || move->kind == MOVE_LOAD;
-			path->in_epilogue |= pops_kept;
+			path->in_epilogue |= pops_kept ||
+					     (isa->link_register && path->has_loaded);
+			path->state.has_popped |= pops_kept || path->has_loaded;
 		}
 	}
-	path->state.has_popped |= path->in_epilogue;
+	path->has_loaded |= pops_kept;
 	code_state__step(&path->state, effect, path->addr);
 }
 
@@ -246,7 +255,7 @@ static bool path__is_at_tail_call(const struct path *path)
 		if (value.offset || (!value.loaded && value.base != isa->kept[i]))
 			return false;
 	}
-	return path->in_epilogue;
+	return path->in_epilogue && (!isa->link_register || path->state.regs[isa->ra].loaded);
 }
 
 /* Act on an instruction that changes the flow. Returns whether @path goes on. */
@@ -265,6 +274,7 @@ static bool walk__turn(struct walk *walk, struct path *path, const struct code_e
 	if (effect->flow == FLOW_INDIRECT || effect->flow == FLOW_STOP || !walk__visit(walk, path))
 		return false;
 
+	path->has_loaded = false;
 	path->in_epilogue = false;
 	if (effect->flow == FLOW_CALL)
 		return walk__call(walk, path, effect);
@@ -308,6 +318,7 @@ void code_ahead__read(struct code_ahead *ahead, struct code_callees *callees, u6
 			break;
 	}
 
+	ahead->gave_up |= walk->steps <= 0;
 	ahead->disagrees |= walk->sp_varies && walk->sp_matters;
 	ahead->found &= !ahead->disagrees;
 	free(walk);

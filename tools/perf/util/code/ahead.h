@@ -12,6 +12,7 @@ struct code_callees;
  * @found: Some paths lead to a return, and they agree.
  * @is_certain: One of those passes no call that might not return.
  * @disagrees: Some paths contradict each other.
+ * @gave_up: There were more paths than it could follow.
  * @has_call: A path comes to a call that needs an aligned stack, with the stack
  *	pointer at a known distance.
  * @call_offset: That distance, for the first such call.
@@ -19,7 +20,7 @@ struct code_callees;
  */
 struct code_ahead {
 	struct code_frame frame;
-	bool found, is_certain, disagrees, has_call;
+	bool found, is_certain, disagrees, gave_up, has_call;
 	s32 call_offset;
 	enum code_start {
 		/* No path leads to a call or to a jump through a pointer. */

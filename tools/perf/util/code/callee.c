@@ -118,7 +118,7 @@ static struct code_call read_callee(struct code_callees *callees, u64 start, int
 		}
 		addr = goes_on ? addr + effect.len : 0;
 	}
-	found.is_leaf = false;
+	found.is_leaf &= found.fate == CALL_MAY_RETURN && !blocks.incomplete;
 	return found;
 }
 

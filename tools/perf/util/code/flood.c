@@ -31,8 +31,9 @@ struct node {
 /**
  * struct flood - The work of code_chart__flood().
  * @chart: The chart.
+ * @kind: Where it began.
  * @from_start: What its frames get for that field.
- * @is_start: It began at the start of a function.
+ * @returns: It has come to a return with nothing left on the stack.
  * @failed: Its frames cannot be right, or are not final.
  * @restart: It has found a place where paths meet too late.
  * @first: The lowest address that it has given a frame.
@@ -45,7 +46,8 @@ struct node {
  */
 struct flood {
 	struct code_chart *chart;
-	bool from_start, is_start, failed, restart;
+	enum flood_kind kind;
+	bool from_start, returns, failed, restart;
 	u64 first, end;
 	unsigned int last_frame;
 	struct u64_map nodes;
@@ -180,7 +182,7 @@ static bool flood__is_other_part(const struct flood *flood, u64 addr)
 {
 	const struct code_chart *chart = flood->chart;
 
-	return !flood->is_start && chart->xrefs &&
+	return flood->kind == FLOOD_PART && chart->xrefs &&
 	       code_xrefs__jump_to(chart->xrefs, addr, chart->low, chart->high);
 }
 
@@ -209,6 +211,8 @@ static bool flood__turn(struct flood *flood, struct code_state *state,
 		return true;
 	case FLOW_RETURN:
 		flood->failed |= code_state__refutes(state, code_state__exit_sp(state));
+		flood->returns |= code_value__equal(code_state__exit_sp(state),
+						    CODE_VALUE(state->isa->sp, 0));
 		return false;
 	case FLOW_NEXT:
 	case FLOW_PADDING:
@@ -296,12 +300,12 @@ static void flood__finish(struct flood *flood)
 }
 
 bool code_chart__flood(struct code_chart *chart, u64 addr, const struct code_frame *frame,
-		       bool is_start)
+		       enum flood_kind kind)
 {
 	const struct flood fresh = {
 		.chart = chart,
 		.from_start = frame->from_start,
-		.is_start = is_start,
+		.kind = kind,
 		.first = chart->high,
 	};
 	struct code_state state;
@@ -314,6 +318,7 @@ bool code_chart__flood(struct code_chart *chart, u64 addr, const struct code_fra
 		INIT_LIST_HEAD(&flood.waiting);
 		flood__arrive(&flood, &state, addr);
 		flood__spread(&flood);
+		flood.failed |= kind == FLOOD_TRIAL && !flood.returns && !flood.restart;
 		flood__finish(&flood);
 	} while (flood.restart && !flood.failed);
 

@@ -57,12 +57,20 @@ static inline const struct code_frame *code_chart__frame(const struct code_chart
 	return frame ? &chart->frames[frame - 1] : NULL;
 }
 
+enum flood_kind {
+	/* It begins in the midst of a function. */
+	FLOOD_PART,
+	FLOOD_START,
+	/* It begins at what may be a function's start, which a return must bear out. */
+	FLOOD_TRIAL,
+};
+
 /**
  * code_chart__flood - Carry a frame to all the code that follows from it.
  * @chart: The chart. Code that has a frame keeps it.
  * @addr: An instruction of the range.
  * @frame: The frame there.
- * @is_start: A function starts at @addr.
+ * @kind: What @addr is.
  *
  * An instruction gets the frame that all paths to it agree on.
  *
@@ -70,6 +78,6 @@ static inline const struct code_frame *code_chart__frame(const struct code_chart
  * frames that are known.
  */
 bool code_chart__flood(struct code_chart *chart, u64 addr, const struct code_frame *frame,
-		       bool is_start);
+		       enum flood_kind kind);
 
 #endif /* __PERF_CODE_FLOOD_H */

@@ -98,6 +98,11 @@ static bool code_frame__is_sound(const struct code_frame *frame, const struct co
 {
 	if (!((frame->same | frame->saved) & BIT(CODE_KEPT_RA)))
 		return false;
+
+	for (int i = 0; i < isa->nr_kept; i++) {
+		if ((frame->saved & ~frame->by_reg & BIT(i)) && frame->slots[i] >= 0)
+			return false;
+	}
 	return frame->cfa_reg != isa->sp || frame->indirect ||
 	       frame->cfa_offset >= code_isa__pushed(isa);
 }

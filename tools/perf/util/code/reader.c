@@ -106,10 +106,10 @@ static struct span code_reader__bounds(struct code_reader *reader, u64 addr)
 	span.is_searched = text->size <= SMALL_TEXT || span.high - span.low > SMALL_GAP;
 
 	if (!span__fit_symbols(&span, &text->funcs, addr) && span.is_searched) {
-		called = code_xrefs__last_called(&reader->xrefs, span.low, addr);
-		span__move_start(&span, called ?: span.low);
-		span.is_called = called;
-		span.high = code_xrefs__next_called(&reader->xrefs, addr, span.high);
+		called = code_xrefs__last_called(&reader->xrefs, addr);
+		span.is_called = called >= span.low;
+		span__move_start(&span, max(span.low, called));
+		span.high = min(span.high, code_xrefs__next_called(&reader->xrefs, addr));
 	}
 
 	if (addr - span.low >= SPAN_MAX) {

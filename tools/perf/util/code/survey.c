@@ -33,13 +33,14 @@ static const struct code_text *sweep__text(const struct sweep *sweep)
 	return sweep->survey->chart.callees->text;
 }
 
-static bool sweep__flood_start(struct sweep *sweep, u64 addr, bool is_known)
+static bool sweep__flood_start(struct sweep *sweep, u64 addr, enum flood_kind kind)
 {
+	struct code_survey *survey = sweep->survey;
 	struct code_frame frame;
 
 	code_frame__init(&frame, sweep__text(sweep)->isa);
-	frame.from_start = is_known;
-	if (!code_chart__flood(&sweep->survey->chart, addr, &frame, /*is_start=*/true))
+	frame.from_start = addr == survey->chart.low && (survey->is_named || survey->is_called);
+	if (!code_chart__flood(&survey->chart, addr, &frame, kind))
 		return false;
 
 	sweep->at_switch = 0;
@@ -49,7 +50,7 @@ static bool sweep__flood_start(struct sweep *sweep, u64 addr, bool is_known)
 
 static bool sweep__flood_like(struct sweep *sweep, u64 addr, const struct code_frame *like)
 {
-	return like && code_chart__flood(&sweep->survey->chart, addr, like, /*is_start=*/false);
+	return like && code_chart__flood(&sweep->survey->chart, addr, like, FLOOD_PART);
 }
 
 /* The head is a part of some function, which need not be that of the code before it. */
@@ -123,7 +124,7 @@ static bool sweep__try_returning(struct sweep *sweep, u64 addr, const struct cod
 
 	if (code_frame__is_empty(frame, isa) && frame->same >> CODE_KEPT_FP ==
 						(BIT(isa->nr_kept) - 1) >> CODE_KEPT_FP)
-		return sweep__flood_start(sweep, addr, /*is_known=*/false);
+		return sweep__flood_start(sweep, addr, FLOOD_START);
 
 	if (is_same_frame(at_switch, frame, isa))
 		return sweep__flood_like(sweep, addr, at_switch);
@@ -166,11 +167,15 @@ static bool sweep__try_endless(struct sweep *sweep, u64 addr, const struct code_
 	if (code_chart__byte(chart, addr)->is_target && !sweep->is_last)
 		return false;
 
+	/* A flood can afford to go through a long function. */
+	if (ahead->gave_up && sweep__flood_start(sweep, addr, FLOOD_TRIAL))
+		return true;
+
 	switch (ahead->start) {
 	case START_LIKELY:
-		return sweep__flood_start(sweep, addr, /*is_known=*/false);
+		return sweep__flood_start(sweep, addr, FLOOD_START);
 	case START_POSSIBLE:
-		return !sweep->at_switch && sweep__flood_start(sweep, addr, /*is_known=*/false);
+		return !sweep->at_switch && sweep__flood_start(sweep, addr, FLOOD_START);
 	case START_IMPOSSIBLE:
 		return sweep__try_neighbour(sweep, addr, ahead);
 	case START_UNKNOWN:
@@ -195,7 +200,7 @@ static bool sweep__try(struct sweep *sweep, u64 addr, bool is_apart)
 
 		if (returns_surely ? code_frame__is_empty(&ahead.frame, isa) :
 		    survey->is_named || ahead.start != START_IMPOSSIBLE)
-			return sweep__flood_start(sweep, addr, /*is_known=*/true);
+			return sweep__flood_start(sweep, addr, FLOOD_START);
 	}
 
 	if (ahead.found)

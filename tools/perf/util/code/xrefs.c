@@ -17,32 +17,71 @@ static int cmp_u64(const void *a, const void *b)
 	return (*(const u64 *)a > *(const u64 *)b) - (*(const u64 *)a < *(const u64 *)b);
 }
 
-static bool code_xrefs__add_jump(struct code_xrefs *xrefs, size_t *alloc, u64 jump)
+static bool xref_list__add(struct xref_list *list, u64 to, u64 from)
 {
-	if (xrefs->nr_jumps == *alloc) {
-		u64 *grown = reallocarray(xrefs->jumps, *alloc * 2 + 1, sizeof(*grown));
+	if (list->nr == list->alloc) {
+		u64 *grown = reallocarray(list->entries, list->alloc * 2 + 1, sizeof(*grown));
 
 		if (!grown)
 			return false;
-		xrefs->jumps = grown;
-		*alloc = *alloc * 2 + 1;
+		list->entries = grown;
+		list->alloc = list->alloc * 2 + 1;
 	}
-	xrefs->jumps[xrefs->nr_jumps++] = jump;
+	list->entries[list->nr++] = to << 32 | from;
 	return true;
 }
 
+static void xref_list__sort(struct xref_list *list)
+{
+	if (list->nr)
+		qsort(list->entries, list->nr, sizeof(*list->entries), cmp_u64);
+}
+
+static u32 xref_list__target(const struct xref_list *list, size_t i)
+{
+	return list->entries[i] >> 32;
+}
+
+/* The number of entries whose target is before the offset @to. */
+static size_t xref_list__rank(const struct xref_list *list, u64 to)
+{
+	size_t low = 0, high = list->nr;
+
+	while (low < high) {
+		size_t mid = low + (high - low) / 2;
+
+		if (xref_list__target(list, mid) < to)
+			low = mid + 1;
+		else
+			high = mid;
+	}
+	return low;
+}
+
+/* It may be part of another instruction, or there only to learn its own address. */
+static bool is_true_call(const struct code_text *text, u64 addr, u64 target)
+{
+	struct code_effect effect;
+
+	code_text__decode(text, addr, &effect);
+	return target != addr + effect.len && code_text__is_boundary(text, addr);
+}
+
 /* Searching for what looks like a branch is much quicker than decoding. */
-static bool code_xrefs__search(struct code_xrefs *xrefs)
+static void code_xrefs__search(struct code_xrefs *xrefs)
 {
 	const struct code_text *text = xrefs->text;
-	size_t alloc = 0;
+	unsigned long *called;
+	bool ok;
 
 	if (xrefs->searched)
-		return xrefs->called;
+		return;
 
 	xrefs->searched = true;
-	xrefs->called = bitmap_zalloc(text->size);
-	for (u64 from = 0; xrefs->called && from < text->size; from += text->isa->align) {
+	called = bitmap_zalloc(text->size);
+	ok = called;
+
+	for (u64 from = 0; ok && from < text->size; from += text->isa->align) {
 		bool is_call;
 		u64 to = text->isa->far_branch(text, text->addr + from, &is_call) - text->addr;
 
@@ -50,76 +89,57 @@ static bool code_xrefs__search(struct code_xrefs *xrefs)
 			continue;
 
 		if (!is_call) {
-			if ((to > from ? to - from : from - to) >= FAR_MIN &&
-			    !code_xrefs__add_jump(xrefs, &alloc, to << 32 | from))
-				break;
-		} else if (!test_bit(to, xrefs->called) &&
-			   code_text__is_boundary(text, text->addr + from)) {
-			struct code_effect effect;
-
-			/* Not the call of the next instruction, for its address. */
-			code_text__decode(text, text->addr + from, &effect);
-			if (to != from + effect.len)
-				__set_bit(to, xrefs->called);
+			if ((to > from ? to - from : from - to) >= FAR_MIN)
+				ok = xref_list__add(&xrefs->jumps, to, from);
+		} else if (!test_bit(to, called) &&
+			   is_true_call(text, text->addr + from, text->addr + to)) {
+			__set_bit(to, called);
+			ok = xref_list__add(&xrefs->calls, to, from);
 		}
 	}
-	if (xrefs->nr_jumps)
-		qsort(xrefs->jumps, xrefs->nr_jumps, sizeof(*xrefs->jumps), cmp_u64);
-	return xrefs->called;
+	bitmap_free(called);
+	xref_list__sort(&xrefs->calls);
+	xref_list__sort(&xrefs->jumps);
 }
 
 void code_xrefs__exit(struct code_xrefs *xrefs)
 {
-	zfree(&xrefs->called);
-	zfree(&xrefs->jumps);
+	zfree(&xrefs->calls.entries);
+	zfree(&xrefs->jumps.entries);
 }
 
-u64 code_xrefs__last_called(struct code_xrefs *xrefs, u64 low, u64 addr)
+u64 code_xrefs__last_called(struct code_xrefs *xrefs, u64 addr)
 {
-	u64 start = xrefs->text->addr;
+	size_t rank;
 
-	if (!code_xrefs__search(xrefs))
-		return 0;
-
-	for (; addr >= low; addr--) {
-		if (!xrefs->called[(addr - start) / BITS_PER_LONG])
-			addr -= (addr - start) % BITS_PER_LONG;
-		else if (test_bit(addr - start, xrefs->called))
-			return addr;
-	}
-	return 0;
+	code_xrefs__search(xrefs);
+	rank = xref_list__rank(&xrefs->calls, addr - xrefs->text->addr + 1);
+	return rank ? xrefs->text->addr + xref_list__target(&xrefs->calls, rank - 1) : 0;
 }
 
-u64 code_xrefs__next_called(struct code_xrefs *xrefs, u64 addr, u64 high)
+u64 code_xrefs__next_called(struct code_xrefs *xrefs, u64 addr)
 {
-	u64 start = xrefs->text->addr;
+	const struct code_text *text = xrefs->text;
+	size_t rank;
 
-	if (!code_xrefs__search(xrefs))
-		return high;
-	return start + find_next_bit(xrefs->called, high - start, addr + 1 - start);
+	code_xrefs__search(xrefs);
+	rank = xref_list__rank(&xrefs->calls, addr - text->addr + 1);
+	return text->addr +
+	       (rank < xrefs->calls.nr ? xref_list__target(&xrefs->calls, rank) : text->size);
 }
 
 u64 code_xrefs__jump_to(struct code_xrefs *xrefs, u64 addr, u64 low, u64 high)
 {
+	const struct xref_list *jumps = &xrefs->jumps;
 	const struct code_text *text = xrefs->text;
 	u64 to = addr - text->addr;
-	size_t first = 0, end;
+	size_t i, end;
 
-	if (!code_xrefs__search(xrefs))
-		return 0;
-
-	for (end = xrefs->nr_jumps; first < end;) {
-		size_t mid = first + (end - first) / 2;
-
-		if (xrefs->jumps[mid] >> 32 < to)
-			first = mid + 1;
-		else
-			end = mid;
-	}
-
-	end = min_t(size_t, first + SOURCES_MAX, xrefs->nr_jumps);
-	for (size_t i = first; i < end && xrefs->jumps[i] >> 32 == to; i++) {
-		u64 from = text->addr + (u32)xrefs->jumps[i];
+	code_xrefs__search(xrefs);
+	i = xref_list__rank(jumps, to);
+	for (end = min(i + SOURCES_MAX, jumps->nr); i < end && xref_list__target(jumps, i) == to;
+	     i++) {
+		u64 from = text->addr + (u32)jumps->entries[i];
 
 		if ((from < low || from >= high) && code_text__is_boundary(text, from))
 			return from;
