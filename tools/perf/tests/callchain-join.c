@@ -51,7 +51,7 @@ static const char *complete(const struct join_point *point, const char *text)
 	char *at = result;
 
 	make_stack(&stack, text);
-	join_point__complete(point, &stack);
+	callchain_join__complete(NULL, point, NULL, &stack);
 	if (stack.stop != CALLCHAIN_STOP_ROOT)
 		*at++ = '|';
 	while (stack.nr--)

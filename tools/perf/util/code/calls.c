@@ -8,7 +8,7 @@
 #include "code/call-site.h"
 #include "code/flow.h"
 #include "code/root.h"
-#include "code/x86-targets.h"
+#include "code/targets.h"
 #include "dso-image.h"
 #include "jit/generated.h"
 #include "machine.h"
@@ -365,7 +365,7 @@ static unsigned int add_calls_to(const struct code *code, u64 func, bool tail_ca
 
 	image = map ? map__image(map, func, &bias) : NULL;
 	map__put(map);
-	if (!image || code->arch->link_register)
+	if (!image)
 		return nr;
 
 	branch_iter__init(&iter, image, func - bias);

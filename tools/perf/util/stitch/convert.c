@@ -14,7 +14,6 @@
 #include "callchain.h"
 #include "callchain-origin.h"
 #include "callchain-read.h"
-#include "comm.h"
 #include "data-rewrite/describe.h"
 #include "data-rewrite/jit-names.h"
 #include "data-rewrite/writer.h"
@@ -108,16 +107,6 @@ u64 sample__join_key(const struct perf_sample *sample)
 	return u64_map__key(u64_map__key(when, sample->tid), sample->ip);
 }
 
-int sample__join_learn(struct perf_sample *sample __maybe_unused, struct thread *thread,
-		       struct unwind_stack *stack, struct callchain_join *join,
-		       struct join_point *point)
-{
-	/* A thread ID is used again after an exit, and a stack after an exec. */
-	u64 id = u64_map__key(thread__exec_comm(thread)->start, thread__tid(thread));
-
-	return callchain_join__learn(join, id, stack, point);
-}
-
 /* Copy the first @nr entries of the sample's chain, with deferred frames as ordinary ones. */
 static void copy_chain(struct ip_callchain *chain, const struct perf_sample *sample, u64 nr)
 {
@@ -166,7 +155,7 @@ static int converter__count_undumped(struct converter *conv, struct perf_sample 
 /* Append the unwound user space frames to @chain, in at most @room entries. */
 static int converter__unwind(struct converter *conv, struct perf_sample *sample,
 			     struct machine *machine, struct ip_callchain *chain, u64 room,
-			     struct join_point *point)
+			     struct cut_sample *cut)
 {
 	struct thread *thread = machine__findnew_thread(machine, sample->pid, sample->tid);
 	struct unwind_stack stack;
@@ -178,11 +167,11 @@ static int converter__unwind(struct converter *conv, struct perf_sample *sample,
 	unwind_stack__init(&stack, CALLCHAIN_STITCH_MAX_STACK);
 	err = unwind__sample(&stack, thread, sample, /*symbols=*/false);
 	if (!err && conv->opts->join)
-		err = sample__join_learn(sample, thread, &stack, conv->join, point);
+		err = cut_sample__init(cut, conv->join, thread, sample, &stack);
 
 	chain->nr += callchain__encode(&stack, chain->ips + chain->nr, room);
 	if (!ip_callchain__is_stitched(chain))
-		point->site = NULL;
+		cut_sample__exit(cut);
 
 	converter__count(conv, stack.stop);
 
@@ -198,7 +187,7 @@ static int converter__rewrite(struct converter *conv, union perf_event *event,
 	struct ip_callchain *chain = (void *)conv->chain, *recorded = sample->callchain;
 	union perf_event *out = (void *)conv->event;
 	bool dump = perf_sample__has_dump(sample);
-	struct join_point point = {};
+	struct cut_sample cut = {};
 	struct perf_sample copy;
 	size_t size, offset;
 	u64 room, nr_kept = 0;
@@ -226,7 +215,7 @@ static int converter__rewrite(struct converter *conv, union perf_event *event,
 	if (dump) {
 		room = (UINT16_MAX - size) / sizeof(u64);
 		size -= chain->nr * sizeof(u64);
-		err = converter__unwind(conv, sample, machine, chain, room, &point);
+		err = converter__unwind(conv, sample, machine, chain, room, &cut);
 		if (err)
 			return err;
 		size += chain->nr * sizeof(u64);
@@ -236,12 +225,16 @@ static int converter__rewrite(struct converter *conv, union perf_event *event,
 	out->header.size = size;
 	err = perf_event__synthesize_sample(out, attr.sample_type, attr.read_format,
 					    attr.branch_sample_type, &copy);
-	if (err || !point.site)
-		return err ?: callchain_queue__add(conv->queue, out);
+	if (err) {
+		cut_sample__exit(&cut);
+		return err;
+	}
+	if (!cut.point.site)
+		return callchain_queue__add(conv->queue, out);
 
 	offset = perf_event__sample_event_size(&copy, attr.sample_type & FIELDS_BEFORE_CALLCHAIN,
 					       attr.read_format, 0);
-	return callchain_queue__add_cut(conv->queue, out, offset, &point, sample__join_key(sample),
+	return callchain_queue__add_cut(conv->queue, out, offset, &cut, sample__join_key(sample),
 					conv->members);
 }
 

@@ -2,7 +2,7 @@
 #ifndef __PERF_STITCH_CONVERT_H
 #define __PERF_STITCH_CONVERT_H
 
-#include "stitch/join.h"
+#include "unwind-stack.h"
 
 struct data_writer;
 struct machine;
@@ -71,11 +71,6 @@ int callchain_convert(struct perf_data *input, const struct callchain_convert_op
  * @handler, they fail the conversion.
  */
 void callchain_convert__catch_signals(void (*handler)(int));
-
-/* Teach @join the sample's @stack, whichever backend unwound it. */
-int sample__join_learn(struct perf_sample *sample, struct thread *thread,
-		       struct unwind_stack *stack, struct callchain_join *join,
-		       struct join_point *point);
 
 /* A number by which another pass over the same recording knows a sample that has a dump. */
 u64 sample__join_key(const struct perf_sample *sample);

@@ -1,67 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * A cut stack's outermost frame also appears, with its caller, in shallower
- * samples of the thread. A frame is known again by its function and its CFA,
- * here called a site, and a stack is completed one caller at a time.
- *
- * A site may have had several callers. The sightings nearest in time, before
- * and after, then vote, and the stack stops unless one caller wins clearly.
- */
+/* What the joiner learns from each sample: the sites of its frames, and their callers. */
 #include "stitch/join.h"
 
 #include <errno.h>
-#include <math.h>
+#include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
-#include <linux/compiler.h>
-#include <linux/hash.h>
 #include <linux/kernel.h>
 #include <linux/zalloc.h>
 
+#include "debug.h"
 #include "huge-alloc.h"
-#include "u64-map.h"
-
-/* The sightings on either side that have a vote. */
-#define VOTERS		8
-/* A sighting at the same address with the same registers is likely of the very same call. */
-#define SAME_CALL_VOTES	30
-/* The share of the votes that a caller needs. */
-#define MAJORITY	0.8f
-
-/* What the map adds to a site. */
-#define SITE_OVERHEAD	40
-
-/* Sightings of a site, in a row, that differ only in time. */
-struct join_run {
-	struct join_site *caller;
-	u64 return_address;
-	/* As in struct join_point: of this frame, and of its caller. */
-	u64 ip;
-	u32 state, caller_state;
-	u32 first, last, count;
-	bool caller_is_activation;
-};
-
-struct join_site {
-	u64 key, cfa;
-	struct join_run *runs;
-	u32 nr, alloc;
-	/* Where the last search ended. Searches mostly move forward in time. */
-	u32 cursor;
-	bool several_callers;
-	/* Why a stack ends here, if there are no runs. */
-	enum callchain_stop stop:8;
-	/* Most sites never need more. */
-	struct join_run first_run;
-};
-
-struct callchain_join {
-	struct u64_map sites;
-	/* Room for CALLCHAIN_JOIN_MAX_BYTES of sites, of which sites.nr are in use. */
-	struct join_site *pool;
-	size_t bytes;
-	u32 time;
-};
+#include "stitch/join-internal.h"
 
 struct callchain_join *callchain_join__new(void)
 {
@@ -70,20 +19,26 @@ struct callchain_join *callchain_join__new(void)
 	if (!join)
 		return NULL;
 
-	join->pool = huge_alloc(CALLCHAIN_JOIN_MAX_BYTES);
-	if (!join->pool)
-		zfree(&join);
-	return join;
+	join->site_pool = huge_alloc(JOIN_SITES_MAX * sizeof(*join->site_pool));
+	join->tally_pool = calloc(JOIN_TALLIES_MAX, sizeof(*join->tally_pool));
+	if (join->site_pool && join->tally_pool)
+		return join;
+
+	callchain_join__delete(join);
+	return NULL;
 }
 
-static void callchain_join__clear(struct callchain_join *join)
+static void callchain_join__debug(const struct callchain_join *join)
 {
-	for (struct join_site *site = join->pool; site < join->pool + join->sites.nr; site++) {
-		if (site->runs != &site->first_run)
-			free(site->runs);
-	}
-	u64_map__exit(&join->sites);
-	join->bytes = 0;
+	const u64 *nr = join->verdicts;
+
+	pr_debug("Joiner: %" PRIu64 " samples, %u sites, %zu KB, trimmed %u times\n", join->clock,
+		 join->sites.nr, join->bytes / 1024, join->nr_trims);
+	pr_debug("Joined frames: %" PRIu64 " by the same registers, %" PRIu64 " within one call, %"
+		 PRIu64 " with no rival, %" PRIu64 " on trust\n", nr[JOIN_SAME_REGISTERS],
+		 nr[JOIN_SAME_CALL], nr[JOIN_NO_RIVAL], nr[JOIN_ON_TRUST]);
+	pr_debug("Stacks left cut: %" PRIu64 " with no caller seen, %" PRIu64 " contested, %"
+		 PRIu64 " unproven\n", nr[JOIN_UNSEEN], nr[JOIN_CONTESTED], nr[JOIN_UNPROVEN]);
 }
 
 void callchain_join__delete(struct callchain_join *join)
@@ -91,8 +46,12 @@ void callchain_join__delete(struct callchain_join *join)
 	if (!join)
 		return;
 
+	if (join->clock)
+		callchain_join__debug(join);
+
 	callchain_join__clear(join);
-	free(join->pool);
+	free(join->site_pool);
+	free(join->tally_pool);
 	free(join);
 }
 
@@ -101,90 +60,111 @@ size_t callchain_join__bytes(const struct callchain_join *join)
 	return join->bytes;
 }
 
-static int join_site__resize(struct join_site *site, struct callchain_join *join, u32 alloc)
+static struct join_thread *callchain_join__thread(struct callchain_join *join, u64 id)
 {
-	bool first = site->runs == &site->first_run;
-	struct join_run *runs = reallocarray(first ? NULL : site->runs, alloc, sizeof(*runs));
+	struct join_thread *thread = u64_map__find(&join->threads, id);
+
+	if (thread)
+		return thread;
+
+	thread = zalloc(sizeof(*thread));
+	if (!thread || u64_map__set(&join->threads, id, thread)) {
+		free(thread);
+		return NULL;
+	}
+	thread->id = id;
+	join->bytes += JOIN_THREAD_BYTES;
+	return thread;
+}
+
+static struct join_site *callchain_join__new_site(struct callchain_join *join, u64 key)
+{
+	struct join_site *site = join->free_sites ?: &join->site_pool[join->nr_site_pool];
+
+	if (site == &join->site_pool[JOIN_SITES_MAX] || u64_map__set(&join->sites, key, site))
+		return NULL;
+
+	if (site == join->free_sites)
+		join->free_sites = site->next_free;
+	else
+		join->nr_site_pool++;
+	join->bytes += JOIN_SITE_BYTES;
+
+	*site = (struct join_site){
+		.key = key,
+		.runs = &site->first_run,
+		.alloc = 1,
+		.stop = CALLCHAIN_STOP_DUMP_END,
+	};
+	if (join->nr_trims && test_bit(join_site__contested_bit(site), join->contested)) {
+		site->several_callers = true;
+		site->has_forgotten = true;
+	}
+	return site;
+}
+
+/* Find or add the site of @frame. @guess, which may be NULL, saves most searches. */
+static struct join_site *callchain_join__site(struct callchain_join *join,
+					      struct join_thread *thread,
+					      const struct unwind_frame *frame,
+					      struct join_site *guess)
+{
+	/* In generated code, only the same address shows that it is the same function. */
+	u64 func = frame->func ?: frame->ip, key = join_site__key(thread, func, frame->cfa);
+	struct join_site *site = guess;
+
+	if (!site || site->key != key)
+		site = u64_map__find(&join->sites, key);
+	if (!site) {
+		site = callchain_join__new_site(join, key);
+		if (!site)
+			return NULL;
+
+		site->thread = thread;
+		site->func = func;
+		site->cfa = frame->cfa;
+	}
+	site->last_seen = join->clock;
+	return site;
+}
+
+int join_site__resize(struct join_site *site, struct callchain_join *join, u32 alloc)
+{
+	bool is_inline = site->runs == &site->first_run;
+	struct join_run *runs = reallocarray(is_inline ? NULL : site->runs, alloc, sizeof(*runs));
 
 	if (!runs)
 		return -ENOMEM;
 
-	if (first)
+	if (is_inline)
 		*runs = site->first_run;
-	join->bytes += alloc * sizeof(*runs) - site->alloc * sizeof(*runs);
+	else
+		join->bytes -= site->alloc * sizeof(*runs);
+	join->bytes += alloc * sizeof(*runs);
 	site->runs = runs;
 	site->alloc = alloc;
 	return 0;
 }
 
-void callchain_join__trim(struct callchain_join *join)
-{
-	for (struct join_site *site = join->pool; site < join->pool + join->sites.nr; site++) {
-		if (site->nr <= VOTERS)
-			continue;
-
-		memmove(site->runs, site->runs + site->nr - VOTERS, VOTERS * sizeof(*site->runs));
-		site->nr = VOTERS;
-		site->cursor = 0;
-		join_site__resize(site, join, VOTERS);
-	}
-	if (join->bytes > CALLCHAIN_JOIN_MAX_BYTES / 2)
-		callchain_join__clear(join);
-}
-
-/* A site is known by a hash alone. Two of a million have the same once in 10^7 recordings. */
-static u64 mix(u64 val)
-{
-	val *= GOLDEN_RATIO_64;
-	return val ^ val >> 32;
-}
-
-/* Find or add the site of @frame. @guess, which may be NULL, saves most searches. */
-static struct join_site *callchain_join__site(struct callchain_join *join, u64 thread,
-					      const struct unwind_frame *frame,
-					      struct join_site *guess)
-{
-	/* In generated code, only the same address shows that it is the same function. */
-	u64 key = mix(mix(mix(thread) + (frame->func ?: frame->ip)) + frame->cfa);
-	struct join_site *site = guess && guess->key == key ? guess :
-							      u64_map__find(&join->sites, key);
-
-	if (site)
-		return site;
-
-	site = &join->pool[join->sites.nr];
-	if (join->sites.nr == CALLCHAIN_JOIN_MAX_BYTES / sizeof(*site) ||
-	    u64_map__set(&join->sites, key, site))
-		return NULL;
-
-	*site = (struct join_site){
-		.key = key,
-		.cfa = frame->cfa,
-		.runs = &site->first_run,
-		.alloc = 1,
-		.stop = CALLCHAIN_STOP_DUMP_END,
-	};
-	join->bytes += sizeof(*site) + SITE_OVERHEAD;
-	return site;
-}
-
-static bool same_caller(const struct join_run *a, const struct join_run *b)
-{
-	return a->return_address == b->return_address && a->caller == b->caller;
-}
-
+/* Add a sighting. @previous is the time of the last sample that reached the site's place. */
 static int join_site__add(struct join_site *site, struct callchain_join *join,
-			  const struct join_run *seen)
+			  struct join_run *seen, u32 previous)
 {
 	struct join_run *last = site->nr ? &site->runs[site->nr - 1] : NULL;
 
-	if (last && !same_caller(last, seen)) {
-		site->several_callers = true;
-	} else if (last && last->ip == seen->ip && last->state == seen->state &&
-		   last->caller_state == seen->caller_state) {
+	seen->follows_gap = last && last->last != previous;
+	if (last && join_run__is_alike(last, seen)) {
+		last->has_gap |= seen->follows_gap;
 		last->last = seen->last;
 		last->count++;
 		return 0;
+	}
+
+	if (!last || !join_run__same_caller(last, seen)) {
+		if (last)
+			site->several_callers = true;
+		if (callchain_join__see_call(join, site->func, seen->return_address))
+			return -ENOMEM;
 	}
 
 	if (site->nr == site->alloc && join_site__resize(site, join, site->alloc * 2))
@@ -201,46 +181,98 @@ static bool is_final(enum callchain_stop stop)
 	       stop != CALLCHAIN_STOP_BAD_FRAME;
 }
 
-int callchain_join__learn(struct callchain_join *join, u64 thread,
-			  const struct unwind_stack *stack, struct join_point *point)
-{
-	const struct unwind_frame *frame = &stack->frames[stack->user], *last;
-	struct join_run seen = { .count = 1 };
-	struct join_site *site;
+/**
+ * struct lesson - The frames of a stack that have sites.
+ * @first: The innermost.
+ * @last: The outermost, whose caller the stack does not tell.
+ * @is_final: No other stack would tell it either.
+ */
+struct lesson {
+	const struct unwind_frame *first, *last;
+	bool is_final;
+};
 
-	*point = (struct join_point){ .time = ++join->time };
+static bool lesson__init(struct lesson *lesson, const struct unwind_stack *stack)
+{
+	const struct unwind_frame *frame = &stack->frames[stack->user], *end;
+
 	if (stack->nr == stack->user)
-		return 0;
+		return false;
 
 	/* Skid repair leaves frames at the top that have no place on the stack. */
-	last = unwind_stack__last(stack);
-	while (frame < last && (!frame->cfa || frame->origin == CALLCHAIN_ORIGIN_PRECISE))
+	end = unwind_stack__last(stack);
+	while (frame < end && (!frame->cfa || frame->origin == CALLCHAIN_ORIGIN_PRECISE))
 		frame++;
 	if (!frame->cfa)
+		return false;
+
+	lesson->first = frame;
+	while (frame < end && frame[1].cfa)
+		frame++;
+
+	/* A frame that ends its stack needs no CFA to be known again. */
+	if (frame + 1 == end && is_final(stack->stop))
+		frame++;
+	lesson->last = frame;
+	lesson->is_final = frame == end && is_final(stack->stop);
+	return true;
+}
+
+static int join_thread__add_sample(struct join_thread *thread, struct callchain_join *join,
+				   u64 reach)
+{
+	struct join_timeline *timeline = &thread->timeline;
+	u32 alloc = timeline->alloc;
+	int err = join_timeline__add(timeline, reach);
+
+	join->bytes += (timeline->alloc - alloc) * sizeof(*timeline->moments);
+	thread->last_seen = ++join->clock;
+	return err;
+}
+
+int callchain_join__learn(struct callchain_join *join, u64 id, const struct unwind_stack *stack,
+			  struct join_point *point)
+{
+	struct join_run seen = { .count = 1 };
+	struct join_thread *thread;
+	struct join_lookout look;
+	struct join_site *site;
+	struct lesson lesson;
+	u32 moment;
+
+	*point = (struct join_point){};
+	if (!lesson__init(&lesson, stack))
 		return 0;
 
-	seen.first = join->time;
-	seen.last = join->time;
-	site = callchain_join__site(join, thread, frame, NULL);
+	thread = callchain_join__thread(join, id);
+	if (!thread ||
+	    join_thread__add_sample(thread, join, lesson.is_final ? ~0ULL : lesson.last->cfa - 1))
+		return -ENOMEM;
 
-	for (; site && frame < last; frame++) {
+	moment = thread->timeline.nr - 1;
+	look = join_timeline__lookout(&thread->timeline, moment);
+	seen.first = thread->timeline.now;
+	seen.last = thread->timeline.now;
+
+	site = callchain_join__site(join, thread, lesson.first, /*guess=*/NULL);
+	for (const struct unwind_frame *frame = lesson.first; site && frame < lesson.last; frame++) {
+		struct join_site *guess = site->nr ? site->runs[site->nr - 1].caller : NULL;
 		const struct unwind_frame *caller = frame + 1;
-		bool ends = caller == last && is_final(stack->stop);
+		bool is_trampoline = seen.ip && frame->is_activation && caller->is_activation;
 
-		if (!caller->cfa && !ends)
-			break;
+		seen.caller = callchain_join__site(join, thread, caller, guess);
+		if (!seen.caller)
+			return -ENOMEM;
 
-		seen.caller = callchain_join__site(join, thread, caller, site->nr ?
-						   site->runs[site->nr - 1].caller : NULL);
 		seen.return_address = caller->ip;
 		seen.caller_state = frame->state;
 		seen.caller_is_activation = caller->is_activation;
 
 		/* Each signal interrupts somewhere else, so a trampoline's caller is not learnt. */
-		if (frame->is_activation && caller->is_activation && seen.ip) {
-			if (ends && stack->stop == CALLCHAIN_STOP_OTHER_STACK)
+		if (is_trampoline) {
+			if (caller == lesson.last && stack->stop == CALLCHAIN_STOP_OTHER_STACK)
 				site->stop = stack->stop;
-		} else if (!seen.caller || join_site__add(site, join, &seen)) {
+		} else if (join_site__add(site, join, &seen, join_lookout__before(&look, site->cfa))) {
 			return -ENOMEM;
 		}
 
@@ -251,156 +283,17 @@ int callchain_join__learn(struct callchain_join *join, u64 thread,
 	if (!site)
 		return -ENOMEM;
 
-	if (frame == last && is_final(stack->stop))
+	if (lesson.is_final)
 		site->stop = stack->stop;
 
 	if (stack->stop == CALLCHAIN_STOP_DUMP_END) {
-		point->site = site;
-		point->ip = seen.ip;
-		point->state = seen.state;
-		point->beyond = last - frame;
+		*point = (struct join_point){
+			.site = site,
+			.ip = seen.ip,
+			.state = seen.state,
+			.moment = moment,
+			.beyond = unwind_stack__last(stack) - lesson.last,
+		};
 	}
 	return 0;
-}
-
-/* The index of the first run that ends after @time. */
-static u32 join_site__seek(struct join_site *site, u32 time)
-{
-	while (site->cursor && site->runs[site->cursor - 1].last > time)
-		site->cursor--;
-	while (site->cursor < site->nr && site->runs[site->cursor].last <= time)
-		site->cursor++;
-	return site->cursor;
-}
-
-struct ballot {
-	const struct join_run *run;
-	float votes;
-};
-
-static bool join_run__is_same_call(const struct join_run *run, const struct join_point *at)
-{
-	return at->ip && run->ip == at->ip && run->state == at->state;
-}
-
-/* The votes of up to @nr sightings of @run, which fall off with their distance in time. */
-static float join_run__votes(const struct join_run *run, const struct join_point *at, u32 nr)
-{
-	float gap = run->count > 1 ? (float)(run->last - run->first) / (run->count - 1) : 0;
-	float distance = at->time < run->first ? run->first - at->time :
-			 at->time >= run->last ? at->time - run->last : gap / 2;
-	float votes = 0;
-
-	for (u32 i = 0; i < nr; i++)
-		votes += 1 / sqrtf(1 + distance + i * gap);
-
-	return join_run__is_same_call(run, at) ? votes * SAME_CALL_VOTES : votes;
-}
-
-/* Collect the ballots of VOTERS sightings, from run @i in direction @step. */
-static unsigned int join_site__poll(const struct join_site *site, const struct join_point *at,
-				    u32 i, int step, struct ballot *ballots)
-{
-	unsigned int nr = 0;
-
-	for (u32 left = VOTERS; left && i < site->nr; i += step) {
-		const struct join_run *run = &site->runs[i];
-		u32 count = min(left, run->count);
-
-		ballots[nr++] = (struct ballot){ run, join_run__votes(run, at, count) };
-		left -= count;
-	}
-	return nr;
-}
-
-/*
- * A long call is far from every sighting, and its own start and end would be
- * outvoted by the phases of the program around it. @ballots has those after the
- * sample, nearest first, and from @before on those before it.
- */
-static const struct join_run *long_call(const struct join_point *at, const struct ballot *ballots,
-					unsigned int before, unsigned int nr)
-{
-	const struct join_run *start = before < nr ? ballots[before].run : NULL;
-	unsigned int changes = 0;
-
-	if (!start || !join_run__is_same_call(start, at) ||
-	    (before && !same_caller(start, ballots[0].run)))
-		return NULL;
-
-	for (unsigned int i = 1; i < nr; i++)
-		changes += i != before && !same_caller(ballots[i - 1].run, ballots[i].run);
-
-	return changes <= (before ? 2 : 1) ? start : NULL;
-}
-
-/* Choose the caller of a frame. @known is its return address, or 0 if that is to be found. */
-static const struct join_run *join_point__elect(const struct join_point *at, u64 known)
-{
-	struct join_site *site = at->site;
-	struct ballot ballots[2 * VOTERS], *best = NULL;
-	float all = 0, agreeing = 0;
-	unsigned int before, nr;
-	u32 next;
-
-	if (!site->nr)
-		return NULL;
-
-	next = join_site__seek(site, at->time);
-	if (!site->several_callers && !known) {
-		next -= next == site->nr ||
-			(next && !join_run__is_same_call(&site->runs[next], at));
-		return &site->runs[next];
-	}
-
-	/* A run that spans the sample has sightings on both sides. */
-	before = join_site__poll(site, at, next, 1, ballots);
-	next += next < site->nr && site->runs[next].first <= at->time;
-	nr = before + join_site__poll(site, at, next - 1, -1, ballots + before);
-
-	for (unsigned int i = 0; i < nr; i++) {
-		if (known && ballots[i].run->return_address != known)
-			continue;
-		all += ballots[i].votes;
-		if (!best || ballots[i].votes > best->votes)
-			best = &ballots[i];
-	}
-	for (unsigned int i = 0; best && i < nr; i++) {
-		if (same_caller(ballots[i].run, best->run))
-			agreeing += ballots[i].votes;
-	}
-	if (best && agreeing >= MAJORITY * all)
-		return best->run;
-
-	return known ? NULL : long_call(at, ballots, before, nr);
-}
-
-void join_point__complete(const struct join_point *point, struct unwind_stack *stack)
-{
-	struct join_point at = *point;
-
-	while (at.site) {
-		u64 known = at.beyond ? stack->frames[stack->nr - at.beyond].ip : 0;
-		const struct join_run *run = join_point__elect(&at, known);
-
-		if (!run) {
-			if (!at.site->nr && !at.beyond)
-				stack->stop = at.site->stop;
-			return;
-		}
-		/* Only a frame that ends a stack is without a CFA. */
-		if (run->caller->cfa && run->caller->cfa <= at.site->cfa)
-			return;
-
-		if (at.beyond)
-			at.beyond--;
-		else if (!unwind_stack__push(stack, run->return_address, CALLCHAIN_ORIGIN_JOINED,
-					     run->caller_is_activation))
-			return;
-
-		/* Another call's registers would only make its own sightings confirm it. */
-		at.ip = join_run__is_same_call(run, &at) ? run->return_address : 0;
-		at.site = run->caller;
-		at.state = run->caller_state;
-	}
 }

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <linux/hash.h>
 #include <linux/kernel.h>
 #include <linux/zalloc.h>
 
@@ -15,7 +16,7 @@
 /* What precedes a cut sample in the queue, in the guise of a record. */
 struct cut {
 	struct perf_event_header header;
-	struct join_point point;
+	struct cut_sample sample;
 	u64 key;
 	u32 members, chain_offset;
 };
@@ -42,19 +43,66 @@ struct callchain_queue *callchain_queue__new(struct callchain_join *join,
 	queue->join = join;
 	queue->ops = ops;
 	queue->arg = arg;
-	queue->records =
-		huge_alloc(CALLCHAIN_QUEUE_MAX_BYTES + sizeof(struct cut) +
+	queue->records = huge_alloc(CALLCHAIN_QUEUE_MAX_BYTES + sizeof(struct cut) +
 				    PERF_SAMPLE_MAX_SIZE);
 	if (!queue->records)
 		zfree(&queue);
 	return queue;
 }
 
+/* The first cut sample from the offset *@at on, or NULL. Its record follows it. */
+static struct cut *callchain_queue__next_cut(const struct callchain_queue *queue, size_t *at)
+{
+	while (*at < queue->len) {
+		struct perf_event_header *record = (void *)queue->records + *at;
+
+		*at += record->size;
+		if (record->type == RECORD_CUT)
+			return container_of(record, struct cut, header);
+	}
+	return NULL;
+}
+
+static void callchain_queue__empty(struct callchain_queue *queue)
+{
+	struct cut *cut;
+	size_t at = 0;
+
+	while ((cut = callchain_queue__next_cut(queue, &at)))
+		cut_sample__exit(&cut->sample);
+	queue->len = 0;
+}
+
 void callchain_queue__delete(struct callchain_queue *queue)
 {
-	if (queue)
-		free(queue->records);
+	if (!queue)
+		return;
+
+	callchain_queue__empty(queue);
+	free(queue->records);
 	free(queue);
+}
+
+static void callchain_queue__rehearse(struct callchain_queue *queue)
+{
+	const struct cut *cut;
+	size_t at = 0;
+
+	for (u64 i = 0; (cut = callchain_queue__next_cut(queue, &at)); i++) {
+		const struct ip_callchain *chain = (const void *)(cut + 1) + cut->chain_offset;
+		struct unwind_stack stack;
+
+		/* Every fourth would miss a caller that takes turns with three others. */
+		if (hash_64(i, 32) > UINT32_MAX / CALLCHAIN_JOIN_REHEARSE_ONE_IN)
+			continue;
+
+		unwind_stack__init(&stack, CALLCHAIN_STITCH_MAX_STACK);
+		callchain__decode(&stack, chain);
+		if (stack.stop == CALLCHAIN_STOP_DUMP_END)
+			callchain_join__rehearse(queue->join, &cut->sample.point,
+						 &cut->sample.graph, &stack);
+		unwind_stack__exit(&stack);
+	}
 }
 
 static int emit(struct callchain_queue *queue, const void *data, size_t size)
@@ -78,7 +126,8 @@ static int emit_joined(struct callchain_queue *queue, const struct cut *cut,
 	unwind_stack__init(&stack, CALLCHAIN_STITCH_MAX_STACK);
 	callchain__decode(&stack, chain);
 	if (stack.stop == CALLCHAIN_STOP_DUMP_END)
-		join_point__complete(&cut->point, &stack);
+		callchain_join__complete(queue->join, &cut->sample.point, &cut->sample.graph,
+					 &stack);
 
 	nr = callchain__encode(&stack, queue->ips, (UINT16_MAX - head - tail) / sizeof(u64));
 	chain->nr = user + nr;
@@ -97,6 +146,7 @@ int callchain_queue__flush(struct callchain_queue *queue)
 	const struct cut *cut = NULL;
 	int err = 0;
 
+	callchain_queue__rehearse(queue);
 	for (size_t at = 0; !err && at < queue->len;) {
 		union perf_event *event = (void *)queue->records + at;
 
@@ -108,7 +158,7 @@ int callchain_queue__flush(struct callchain_queue *queue)
 		err = cut ? emit_joined(queue, cut, event) : emit(queue, event, event->header.size);
 		cut = NULL;
 	}
-	queue->len = 0;
+	callchain_queue__empty(queue);
 	return err;
 }
 
@@ -135,12 +185,12 @@ int callchain_queue__add(struct callchain_queue *queue, const union perf_event *
 }
 
 int callchain_queue__add_cut(struct callchain_queue *queue, const union perf_event *event,
-			     size_t chain_offset, const struct join_point *point, u64 key,
+			     size_t chain_offset, const struct cut_sample *sample, u64 key,
 			     unsigned int members)
 {
 	const struct cut cut = {
 		.header = { .type = RECORD_CUT, .size = sizeof(cut) },
-		.point = *point,
+		.sample = *sample,
 		.key = key,
 		.members = members,
 		.chain_offset = chain_offset,

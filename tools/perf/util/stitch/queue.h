@@ -2,7 +2,7 @@
 #ifndef __PERF_STITCH_QUEUE_H
 #define __PERF_STITCH_QUEUE_H
 
-#include "stitch/join.h"
+#include "stitch/join-sample.h"
 
 struct callchain_queue;
 union perf_event;
@@ -35,14 +35,14 @@ int callchain_queue__add(struct callchain_queue *queue, const union perf_event *
  * @queue: The queue.
  * @event: The sample, with a stitched callchain.
  * @chain_offset: Where the callchain is in @event.
- * @point: Where it was cut.
+ * @sample: Where it was cut. The queue takes this over.
  * @key: For the joined() operation.
  * @members: Likewise.
  *
  * Return: 0 or a negative errno.
  */
 int callchain_queue__add_cut(struct callchain_queue *queue, const union perf_event *event,
-			     size_t chain_offset, const struct join_point *point, u64 key,
+			     size_t chain_offset, const struct cut_sample *sample, u64 key,
 			     unsigned int members);
 
 int callchain_queue__flush(struct callchain_queue *queue);

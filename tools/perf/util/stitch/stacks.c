@@ -14,6 +14,7 @@
 #include "machine.h"
 #include "session.h"
 #include "stitch/convert.h"
+#include "stitch/join-sample.h"
 #include "stitch/tails.h"
 #include "thread.h"
 #include "unwind.h"
@@ -107,7 +108,7 @@ static int session_stacks__join(struct session_stacks *stacks, struct thread *th
 				struct perf_sample *sample)
 {
 	struct unwind_stack *stack = &stacks->current;
-	struct join_point point;
+	struct cut_sample cut;
 	int err;
 
 	if (!stacks->join) {
@@ -119,9 +120,10 @@ static int session_stacks__join(struct session_stacks *stacks, struct thread *th
 	if (callchain_join__bytes(stacks->join) > CALLCHAIN_JOIN_MAX_BYTES)
 		callchain_join__trim(stacks->join);
 
-	err = sample__join_learn(sample, thread, stack, stacks->join, &point);
+	err = cut_sample__init(&cut, stacks->join, thread, sample, stack);
 	if (!err)
-		join_point__complete(&point, stack);
+		callchain_join__complete(stacks->join, &cut.point, &cut.graph, stack);
+	cut_sample__exit(&cut);
 	return err;
 }
 

@@ -1,19 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A hash table, per file, from the target of a direct branch to the branch. */
-#include "code/x86-targets.h"
+#include "code/targets.h"
 
 #include <gelf.h>
 #include <stdlib.h>
-#include <string.h>
 #include <linux/hash.h>
 #include <linux/kernel.h>
-#include <linux/unaligned.h>
 
 #include "dso-image.h"
 
-#define OP_CALL		0xe8
-#define OP_JUMP		0xe9
-#define BRANCH_LEN	5
 /* There is about one branch in this many bytes of code. */
 #define BYTES_PER_BUCKET	64
 
@@ -32,30 +27,33 @@ struct branch_index {
 	u32 words[];
 };
 
-/* The offset that the branch at @offset leads to; the size of the code if there is none. */
-static u32 branch_index__target(const struct branch_index *index, u32 offset)
+static bool scan_from(const struct dso_image *image, struct branch_scan *scan, u32 from)
 {
-	const u8 *insn = index->code + offset;
-
-	if (*insn != OP_CALL && *insn != OP_JUMP)
-		return index->size;
-	return min(offset + BRANCH_LEN + get_unaligned_le32(insn + 1), index->size);
+	if (image->e_machine == EM_AARCH64)
+		return arm64__scan_branches(scan, from);
+	return x86__scan_branches(scan, from);
 }
 
+/* What looks like an x86 branch may be part of another instruction, and overlap a real one. */
+#define for_each_branch(image, scan)						\
+	for (bool found = scan_from(image, scan, 0); found;			\
+	     found = scan_from(image, scan, (scan)->start + 1))
+
 /* Count each branch in its bucket. With a @list, put it where the count was. */
-static u32 branch_index__scan(struct branch_index *index, u32 *list)
+static u32 branch_index__scan(struct branch_index *index, const struct dso_image *image, u32 *list)
 {
+	struct branch_scan scan = { .code = index->code, .size = index->size };
 	u32 nr = 0;
 
-	for (u32 offset = 0; offset + BRANCH_LEN <= index->size; offset++) {
-		u32 target = branch_index__target(index, offset), *count;
+	for_each_branch(image, &scan) {
+		u32 *count;
 
-		if (target == index->size)
+		if (scan.target < 0 || scan.target >= index->size)
 			continue;
 
-		count = &index->words[hash_32(target, index->bits)];
+		count = &index->words[hash_32(scan.target, index->bits)];
 		if (list)
-			list[*count] = offset;
+			list[*count] = scan.start;
 		++*count;
 		nr++;
 	}
@@ -78,6 +76,13 @@ static bool find_code(const struct dso_image *image, struct branch_index *index)
 	return index->code;
 }
 
+u64 dso_image__code_size(const struct dso_image *image)
+{
+	struct branch_index head = {};
+
+	return find_code(image, &head) ? head.size : 0;
+}
+
 static struct branch_index *branch_index__new(const struct dso_image *image)
 {
 	struct branch_index head = { .bits = 1 }, *index, *grown;
@@ -94,7 +99,7 @@ static struct branch_index *branch_index__new(const struct dso_image *image)
 		return NULL;
 
 	*index = head;
-	nr = branch_index__scan(index, NULL);
+	nr = branch_index__scan(index, image, /*list=*/NULL);
 	grown = realloc(index, sizeof(*index) + sizeof(u32) * ((size_t)nr_buckets + nr));
 	if (!grown) {
 		free(index);
@@ -107,7 +112,7 @@ static struct branch_index *branch_index__new(const struct dso_image *image)
 		grown->words[i] = start;
 		start += count;
 	}
-	branch_index__scan(grown, grown->words + nr_buckets);
+	branch_index__scan(grown, image, grown->words + nr_buckets);
 	return grown;
 }
 
@@ -137,13 +142,34 @@ bool branch_iter__next(struct branch_iter *iter, u64 *next, bool *is_call)
 	const struct branch_index *index = iter->image->branches;
 
 	while (iter->pos != iter->end) {
-		u32 offset = *iter->pos++;
+		struct branch_scan scan = { .code = index->code, .size = index->size };
 
-		if (index->addr + branch_index__target(index, offset) == iter->target) {
-			*next = index->addr + offset + BRANCH_LEN;
-			*is_call = index->code[offset] == OP_CALL;
+		if (scan_from(iter->image, &scan, *iter->pos++) &&
+		    index->addr + scan.target == iter->target) {
+			*next = index->addr + scan.next;
+			*is_call = scan.is_call;
 			return true;
 		}
 	}
 	return false;
+}
+
+unsigned int dso_image__find_calls(const struct dso_image *image, u64 start, u64 end, u64 target,
+				   u64 *ras, unsigned int max)
+{
+	struct branch_scan scan = { .size = min_t(u64, end - start, INT32_MAX) };
+	unsigned int nr = 0;
+
+	scan.code = dso_image__at(image, start, scan.size);
+	if (!scan.code)
+		return 0;
+
+	for_each_branch(image, &scan) {
+		if (!scan.is_call || start + scan.target != target)
+			continue;
+		if (nr < max)
+			ras[nr] = start + scan.next;
+		nr++;
+	}
+	return nr;
 }

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * That samples show only one caller at a site proves little: a caller whose work
+ * is all far down the stack is never seen. So look for others in the program's
+ * code, and among the callers that the function has had at other sites.
+ */
+#include <errno.h>
+#include <stdlib.h>
+#include <linux/kernel.h>
+#include <linux/zalloc.h>
+
+#include "stitch/join-internal.h"
+
+/* Among more calls than this, one is sure to be from a frame of any common size. */
+#define CALLS_MAX	64
+
+static bool has_address(const u64 *addrs, unsigned int nr, u64 addr)
+{
+	for (unsigned int i = 0; i < nr; i++) {
+		if (addrs[i] == addr)
+			return true;
+	}
+	return false;
+}
+
+int callchain_join__see_call(struct callchain_join *join, u64 addr, u64 ra)
+{
+	struct join_func *func = u64_map__find(&join->funcs, addr);
+
+	if (!func) {
+		func = zalloc(sizeof(*func));
+		if (!func || u64_map__set(&join->funcs, addr, func)) {
+			free(func);
+			return -ENOMEM;
+		}
+		join->bytes += JOIN_FUNC_BYTES;
+	}
+
+	if (func->nr < ARRAY_SIZE(func->ras) && !has_address(func->ras, func->nr, ra))
+		func->ras[func->nr++] = ra;
+	return 0;
+}
+
+/* What kind of rival is the call before @ra to the one that samples show? */
+static enum join_rivals join_site__judge_call(const struct join_site *site,
+					      const struct callchain_join *join,
+					      const struct join_graph *graph, u64 ra)
+{
+	const struct join_site *seen = site->runs->caller;
+	struct join_caller other;
+
+	if (ra == site->runs->return_address || !graph->describe(graph, site->func, ra, &other))
+		return JOIN_RIVALS_NONE;
+
+	if (other.func == seen->func)
+		return JOIN_RIVALS_PRESENT;
+	if (!other.size || site->cfa + other.size == seen->cfa)
+		return JOIN_RIVALS_TWIN;
+	if (u64_map__find(&join->sites,
+			  join_site__key(site->thread, other.func, site->cfa + other.size)))
+		return JOIN_RIVALS_PRESENT;
+
+	/* The function's call of itself is no other way into it. */
+	if (other.func == site->func)
+		return JOIN_RIVALS_NONE;
+	return JOIN_RIVALS_REMOTE;
+}
+
+static enum join_rivals join_site__find_rivals(const struct join_site *site,
+					       const struct callchain_join *join,
+					       const struct join_graph *graph)
+{
+	const struct join_func *func = u64_map__find(&join->funcs, site->func);
+	enum join_rivals worst = JOIN_RIVALS_NONE;
+	u64 ras[CALLS_MAX + JOIN_FUNC_CALLS_MAX];
+	u64 seen = site->runs->return_address;
+	unsigned int nr, nr_remote = 0;
+
+	nr = graph->other_calls(graph, site->func, seen, ras, CALLS_MAX);
+	if (nr > CALLS_MAX)
+		return JOIN_RIVALS_TWIN;
+
+	for (unsigned int i = 0; func && i < func->nr; i++) {
+		if (!has_address(ras, nr, func->ras[i]))
+			ras[nr++] = func->ras[i];
+	}
+
+	for (unsigned int i = 0; i < nr && worst != JOIN_RIVALS_TWIN; i++) {
+		enum join_rivals kind = join_site__judge_call(site, join, graph, ras[i]);
+
+		if (kind == JOIN_RIVALS_REMOTE)
+			nr_remote++;
+		worst = max(worst, kind);
+	}
+
+	/* Every recursion has one way in, which is no rival to the calls within it. */
+	if (worst == JOIN_RIVALS_REMOTE && nr_remote == 1 && site->runs->caller->func == site->func)
+		return JOIN_RIVALS_NONE;
+	if (worst == JOIN_RIVALS_NONE && !graph->is_direct(graph, seen))
+		return JOIN_RIVALS_REMOTE;
+	return worst;
+}
+
+enum join_rivals join_site__rivals(struct join_site *site, const struct callchain_join *join,
+				   const struct join_graph *graph)
+{
+	u32 now = site->thread->timeline.now;
+
+	if (site->several_callers)
+		return JOIN_RIVALS_SEEN;
+
+	/* Later samples show more calls, so look again whenever their number has doubled. */
+	if (site->rivals_time <= now / 2) {
+		site->rivals = join_site__find_rivals(site, join, graph);
+		site->rivals_time = now;
+	}
+	return site->rivals;
+}
