@@ -4,6 +4,7 @@
 
 /* What the files of the joiner share. */
 
+#include <linux/kernel.h>
 #include <linux/bitops.h>
 
 #include "stitch/join-timeline.h"
