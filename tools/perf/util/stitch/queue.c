@@ -110,17 +110,22 @@ static int emit(struct callchain_queue *queue, const void *data, size_t size)
 	return queue->ops->write(queue->arg, data, size);
 }
 
-/* Write the sample with the user space part of its chain replaced. */
+/*
+ * Write the sample with the user space part of its chain replaced. The record
+ * stays as it is, since its size leads to the next one in the queue.
+ */
 static int emit_joined(struct callchain_queue *queue, const struct cut *cut,
-		       union perf_event *event)
+		       const union perf_event *event)
 {
-	struct ip_callchain *chain = (void *)event + cut->chain_offset;
+	const struct ip_callchain *chain = (const void *)event + cut->chain_offset;
+	struct perf_event_header header = event->header;
 	u64 user = ip_callchain__stitched_start(chain);
 	size_t head = (char *)&chain->ips[user] - (char *)event;
 	const char *rest = (char *)&chain->ips[chain->nr];
 	size_t tail = (char *)event + event->header.size - rest;
 	struct unwind_stack stack;
 	unsigned int nr;
+	u64 chain_nr;
 	int err;
 
 	unwind_stack__init(&stack, CALLCHAIN_STITCH_MAX_STACK);
@@ -130,11 +135,14 @@ static int emit_joined(struct callchain_queue *queue, const struct cut *cut,
 					 &stack);
 
 	nr = callchain__encode(&stack, queue->ips, (UINT16_MAX - head - tail) / sizeof(u64));
-	chain->nr = user + nr;
-	event->header.size = head + nr * sizeof(u64) + tail;
+	chain_nr = user + nr;
+	header.size = head + nr * sizeof(u64) + tail;
 
 	err = queue->ops->joined(queue->arg, cut->key, cut->members, &stack) ?:
-	      emit(queue, event, head) ?:
+	      emit(queue, &header, sizeof(header)) ?:
+	      emit(queue, &event->header + 1, cut->chain_offset - sizeof(header)) ?:
+	      emit(queue, &chain_nr, sizeof(chain_nr)) ?:
+	      emit(queue, chain->ips, user * sizeof(u64)) ?:
 	      emit(queue, queue->ips, nr * sizeof(u64)) ?:
 	      emit(queue, rest, tail);
 	unwind_stack__exit(&stack);
