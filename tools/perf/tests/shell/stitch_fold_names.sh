@@ -15,7 +15,8 @@ main;lambda_12;leaf 2"
 # The kernel keeps 15 bytes of a program's name, and this has 16.
 need_recording
 cp "$(command -v bash)" 'éééééééé'
-run_perf record -q -N -e cpu-clock:u ./éééééééé -c 'for ((i = 0; i < 50000; i++)); do :; done'
+run_perf record -q -N -e cpu-clock:u -o perf.data ./éééééééé \
+	-c 'for ((i = 0; i < 50000; i++)); do :; done'
 same "A thread's name that is cut inside a character" \
 	"$(run_perf stitch fold --comm | cut -d ';' -f 1 | grep -a '^é' | uniq)" \
 	"ééééééé"$'\xef\xbf\xbd'

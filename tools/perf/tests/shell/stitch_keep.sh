@@ -104,7 +104,7 @@ if command -v bzip2 > /dev/null; then
 	same "perf archive takes them to a machine with no cache" \
 		"$(run_perf stitch fold)" "$(cat wanted)"
 
-	run_perf record -q -e cpu-clock:u ./without
+	run_perf record -q -e cpu-clock:u -o perf.data ./without
 	check "perf archive says what it leaves out" \
 		grep -q 'leaving out .*/without' <(try_perf archive 2>&1)
 else
