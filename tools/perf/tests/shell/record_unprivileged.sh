@@ -29,4 +29,9 @@ check "Frame pointers" user_record -g "${workload[@]}"
 check "DWARF" user_record --call-graph dwarf "${workload[@]}"
 holds "Stacks" '^leaf;' "leaf;mid;chain;${WORKLOAD}" -f
 
+user+=(unshare -Ur)
+if "${user[@]}" true 2> /dev/null; then
+	check "As root of a user namespace" user_record -g "${workload[@]}"
+fi
+
 finish
