@@ -78,6 +78,18 @@ if has Node.js node; then
 	run node --perf-basic-prof spin.js
 	named
 
+	# Optimized code calls a copy of the builtins, if the machine has the memory to spare.
+	echo 'const m = new Map([[0.5, 1]]); let s = 0;
+	      (function spin() { for (let i = 0; i < 5e7; i++) s += m.get(0.5) })()' > builtin.js
+	run node --perf-basic-prof builtin.js
+	if [ "$(named_percent)" -lt 60 ]; then
+		lacks_names "V8's builtins" "${GENERATED}" "--no-short-builtin-calls"
+		run node --perf-basic-prof --no-short-builtin-calls builtin.js
+		named
+	else
+		skip_case "V8's builtins" "this node does not copy them"
+	fi
+
 	plain -N node --perf-basic-prof spin.js
 	map=/tmp/perf-$(run_perf script -F pid | head -n 1 | xargs).map
 	echo "${map}" >> maps

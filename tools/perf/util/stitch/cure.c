@@ -45,10 +45,15 @@ static bool kept_no_files(const struct cure_context *context)
 	const struct perf_env *env = context->env;
 
 	for (int i = 1; env && i < env->nr_cmdline; i++) {
-		if (!strcmp(env->cmdline_argv[i], "-N"))
+		const char *arg = env->cmdline_argv[i];
+
+		if (!strcmp(arg, "--"))
+			break;
+		if (!strcmp(arg, "-N") || !strcmp(arg, "--no-buildid-cache") ||
+		    !strcmp(arg, "-B") || !strcmp(arg, "--no-buildid"))
 			return true;
 	}
-	return was_given(context, "--no-buildid");
+	return false;
 }
 
 static bool by_stitch_record(const struct cure_context *context)
@@ -287,6 +292,20 @@ static const char *stripped_cure(struct dso *dso)
 	       "or record a build that has symbols. " NAME_FUNCTIONS;
 }
 
+static const char *generated_names_cure(const struct cure_context *context, struct dso *dso,
+					const struct runtime *runtime)
+{
+	if (dso__has_symbols(dso)) {
+		if (runtime->gaps.cure && !was_given(context, runtime->gaps.flag))
+			return runtime->gaps.cure;
+		return "None, as the runtime's list of names leaves that code out.";
+	}
+	if (was_given(context, runtime->names.flag))
+		return "The runtime was told to write its names, but they are not here: "
+		       "put its /tmp/perf-PID.map in place.";
+	return runtime->names.cure;
+}
+
 const char *cure__for_unnamed(const struct cure_context *context, struct dso *dso,
 			      const struct runtime *runtime)
 {
@@ -294,16 +313,8 @@ const char *cure__for_unnamed(const struct cure_context *context, struct dso *ds
 		return cure__for_cut(context, STACK_CAUSE_UNMAPPED, dso, runtime);
 	if (dso__kernel(dso))
 		return kernel_names_cure(dso);
-
-	if (dso__is_generated(dso)) {
-		if (dso__has_symbols(dso))
-			return "None, as the runtime's list of names leaves that code out.";
-		if (was_given(context, runtime->names.flag))
-			return "The runtime was told to write its names, but they are not here: "
-			       "put its /tmp/perf-PID.map in place.";
-		return runtime->names.cure;
-	}
-
+	if (dso__is_generated(dso))
+		return generated_names_cure(context, dso, runtime);
 	if (dso__is_vdso(dso))
 		return "None, as the vdso names only the functions that it exports.";
 	if (!dso__image(dso))

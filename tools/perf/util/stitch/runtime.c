@@ -23,6 +23,9 @@ static const struct runtime runtimes[] = {
 		/* V8 always keeps frame pointers. */
 		.files = { "node", "libnode" },
 		.names = { "--perf-", "Run node with --perf-basic-prof." },
+		.gaps = { "short-builtin-calls",
+			  "V8 does not name the copy that it makes of its builtins: "
+			  "run node with --no-short-builtin-calls too." },
 	}, {
 		.files = { "luajit", "libluajit" },
 		.frames = { "-joff",

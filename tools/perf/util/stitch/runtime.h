@@ -18,10 +18,11 @@ struct runtime_advice {
  * @files: How the names of its program and its library start.
  * @frames: How to get stacks through that code.
  * @names: How to get names for it.
+ * @gaps: How to get those that its list of names leaves out.
  */
 struct runtime {
 	const char *files[2];
-	struct runtime_advice frames, names;
+	struct runtime_advice frames, names, gaps;
 };
 
 /* The runtime that @thread has mapped, or else one whose advice suits any. Never NULL. */
