@@ -26,7 +26,23 @@ compile memfd.c -o memfd
 at_exit 'jobs -p | xargs -r kill'
 
 cached() {
-	find .debug -name elf -path "*/$1/*" 2> /dev/null | wc -l
+	find .debug -name elf -path "*/$1/*" -printf '%i\n' 2> /dev/null | sort -u | wc -l
+}
+
+# upgraded PROGRAM [COMMAND...]: attach to it once it is replaced. COMMAND runs both it and perf.
+upgraded() {
+	cp "$1" t
+	env -i "${@:2}" ./t started &
+	daemon=$!
+	await_file started
+	cp "wrong-$1" new
+	mv new t
+	rm -rf .debug
+	isolated "${@:2}" "${perf}" stitch record -e cpu-clock:u -F 999 -o perf.data -p "${daemon}" \
+		-- "${busy_for[@]}" "${daemon}" 20 2> stderr.txt
+	kill "${daemon}"
+	wait
+	rm started
 }
 
 for id in with without; do
@@ -39,23 +55,44 @@ for id in with without; do
 	named "Overwritten, ${id} a build ID: the first" leaf
 	named "Overwritten, ${id} a build ID: the second" wrong
 
-	cp ${id} t
-	env -i ./t started &
-	daemon=$!
-	await_file started
-	cp wrong-${id} new
-	mv new t
-	keep -p "${daemon}" -- sleep 1
-	kill "${daemon}"
-	wait
-	rm started
+	upgraded ${id}
 	named "Upgraded, ${id} a build ID"
+
+	keep -o - -- sh -c "cp ${id} t; ./t; rm t" > pipe.data
+	cp wrong-${id} t
+	mv pipe.data perf.data
+	named "Written to a pipe, ${id} a build ID"
 
 	keep -- ./memfd ${id} x/../../../escaped
 	named "A memfd, ${id} a build ID"
 	same "Its name leads nowhere outside the cache" \
 		"$(find . .. -maxdepth 1 -name 'escaped*')$(cached 'escaped (deleted)')" 1
 done
+
+same "perf buildid-cache finds no fault with them" \
+	"$(run_perf buildid-cache --missing perf.data 2>&1)" ""
+run_perf buildid-cache --purge-all
+same "It purges them" "$(cached 'escaped (deleted)')" 0
+
+# Root may open any file in /proc/PID/map_files.
+powerless=("$(command -v setpriv)" --bounding-set=-all --inh-caps=-all)
+if [ "$(id -u)" = 0 ] &&
+	isolated "${powerless[@]}" "${perf}" record -q -N -e cpu-clock:u -o /dev/null true; then
+	upgraded with "${powerless[@]}"
+	named "Upgraded, without privileges"
+
+	rm -rf .debug
+	isolated "${powerless[@]}" "${perf}" stitch record -q -e cpu-clock:u -F 999 ./memfd with t
+	named "A memfd, without privileges"
+fi
+
+# Each is a file of its own, and there are more of them than perf may have open.
+compile -O1 -Wl,--build-id=none -DSHARE=50 kept.c -o brief
+rm -rf .debug
+isolated sh -c 'ulimit -n 64; exec "$@"' sh "${perf}" stitch record -e cpu-clock:u -F 999 \
+	sh -c 'for i in $(seq 50); do cp brief t$i; ./t$i; sleep 0.02; rm t$i; done
+	       cp without last; ./last; rm last' 2> stderr.txt
+same "More programs than descriptors" "$(cached last)" 1
 
 cp without t
 keep -- ./t

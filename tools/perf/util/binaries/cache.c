@@ -44,12 +44,24 @@ static int make_dirs(char *path)
 	return mkdir(path, 0755) && errno != EEXIST ? -errno : 0;
 }
 
-/* Have @link lead to a directory, unless it does already. */
-static int make_entry(const char *link, const char *hex, const char *name)
+bool build_id_cache__path(const struct build_id *bid, bool is_debug, char *path, size_t size)
 {
-	char safe[NAME_MAX_BYTES], path[PATH_MAX];
+	char hex[SBUILD_ID_SIZE], link[PATH_MAX];
+
+	build_id__snprintf(bid, hex, sizeof(hex));
+	return build_id_cache__linkname(hex, link, sizeof(link)) &&
+	       snprintf(path, size, "%s/%s", link, is_debug ? "debug" : "elf") < (int)size;
+}
+
+/* Have the link of @bid lead to a directory, unless it does already. */
+static int make_entry(const struct build_id *bid, const char *name)
+{
+	char hex[SBUILD_ID_SIZE], link[PATH_MAX], safe[NAME_MAX_BYTES], path[PATH_MAX];
 	int err;
 
+	build_id__snprintf(bid, hex, sizeof(hex));
+	if (!build_id_cache__linkname(hex, link, sizeof(link)))
+		return -ENAMETOOLONG;
 	if (!access(link, F_OK))
 		return 0;
 
@@ -92,18 +104,16 @@ static int copy_file(int to, int from)
 
 int build_id_cache__store(const struct build_id *bid, const char *name, int fd, bool is_debug)
 {
-	char hex[SBUILD_ID_SIZE], link[PATH_MAX], path[PATH_MAX], temp[PATH_MAX];
+	char path[PATH_MAX], temp[PATH_MAX];
 	int copy, err;
 
-	build_id__snprintf(bid, hex, sizeof(hex));
-	if (!build_id_cache__linkname(hex, link, sizeof(link)))
+	if (!build_id_cache__path(bid, is_debug, path, sizeof(path)))
 		return -ENAMETOOLONG;
 
-	err = make_entry(link, hex, name);
+	err = make_entry(bid, name);
 	if (err)
 		return err;
 
-	scnprintf(path, sizeof(path), "%s/%s", link, is_debug ? "debug" : "elf");
 	scnprintf(temp, sizeof(temp), "%s.XXXXXX", path);
 	copy = mkostemp(temp, O_CLOEXEC);
 	if (copy < 0)
@@ -116,5 +126,28 @@ int build_id_cache__store(const struct build_id *bid, const char *name, int fd, 
 		err = -errno;
 	if (err)
 		unlink(temp);
+	return err;
+}
+
+static int link_file(const struct build_id *alias, const struct build_id *bid, bool is_debug)
+{
+	char from[PATH_MAX], to[PATH_MAX];
+
+	if (!build_id_cache__path(bid, is_debug, from, sizeof(from)) ||
+	    !build_id_cache__path(alias, is_debug, to, sizeof(to)))
+		return -ENAMETOOLONG;
+
+	unlink(to);
+	return link(from, to) && errno != EEXIST ? -errno : 0;
+}
+
+int build_id_cache__alias(const struct build_id *alias, const struct build_id *bid,
+			  const char *name)
+{
+	int err = make_entry(alias, name) ?: link_file(alias, bid, /*is_debug=*/false);
+
+	/* Most binaries have none. */
+	if (!err)
+		link_file(alias, bid, /*is_debug=*/true);
 	return err;
 }

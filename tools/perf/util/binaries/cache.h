@@ -3,8 +3,12 @@
 #define __PERF_BINARIES_CACHE_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 struct build_id;
+
+/* Where the cache would have the binary of @bid, or its debug file. False if that does not fit. */
+bool build_id_cache__path(const struct build_id *bid, bool is_debug, char *path, size_t size);
 
 /**
  * build_id_cache__store() - Copy an open file into the build ID cache.
@@ -21,5 +25,9 @@ struct build_id;
  * Return: 0 or a negative errno.
  */
 int build_id_cache__store(const struct build_id *bid, const char *name, int fd, bool is_debug);
+
+/* Let @alias lead to the files of @bid too, by hard links. Returns 0 or a negative errno. */
+int build_id_cache__alias(const struct build_id *alias, const struct build_id *bid,
+			  const char *name);
 
 #endif /* __PERF_BINARIES_CACHE_H */

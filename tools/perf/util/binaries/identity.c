@@ -58,11 +58,11 @@ int build_id__from_content(struct build_id *bid, int fd)
 	return 0;
 }
 
-void build_id__placeholder(struct build_id *bid, u64 key)
+void build_id__placeholder(struct build_id *bid, const struct dso_id *id)
 {
 	*bid = (struct build_id){ .size = BUILD_ID_SIZE };
 	memcpy(bid->data, placeholder_prefix, PREFIX_BYTES);
-	memcpy(bid->data + PREFIX_BYTES, &key, sizeof(key));
+	memcpy(bid->data + PREFIX_BYTES, &id->ino_generation, sizeof(id->ino_generation));
 }
 
 static bool build_id__has_prefix(const struct build_id *bid, const u8 *prefix)
@@ -82,6 +82,16 @@ bool file_alias(char *alias, size_t size, const char *path, const struct dso_id 
 			id->min, id->ino, id->ino_generation) < (int)size;
 }
 
+/* The file may have a build ID after all: the kernel reads one only from the page cache. */
+static void dso_id__identify_by_stamp(struct dso_id *id, const char *path)
+{
+	struct stat st;
+
+	if (stat(path, &st) || file_stamp(&st) != id->ino_generation ||
+	    filename__read_build_id(path, &id->build_id) <= 0)
+		build_id__placeholder(&id->build_id, id);
+}
+
 void machine__identify_file(struct machine *machine, const char *path, struct dso_id *id)
 {
 	char alias[PATH_MAX];
@@ -93,6 +103,8 @@ void machine__identify_file(struct machine *machine, const char *path, struct ds
 	entry = dsos__find(&machine->dsos, alias, /*cmp_short=*/false);
 	if (entry)
 		id->build_id = *dso__bid(entry);
+	else if (is_file_stamp(id->ino_generation))
+		dso_id__identify_by_stamp(id, path);
 	dso__put(entry);
 }
 

@@ -16,6 +16,9 @@
  *
  * The content ID then serves as the dso's build ID, in the cache too. An entry
  * under the plain path would make older readers refuse the file for having none.
+ *
+ * The table comes last, too late for the reader of a pipe. Until then the dso has a
+ * placeholder ID, made of the stamp, under which the cache has the file as well.
  */
 
 #include <stdbool.h>
@@ -37,15 +40,15 @@ static inline bool is_file_stamp(u64 generation)
 
 /* Hash the file at @fd. Returns 0 or a negative errno. */
 int build_id__from_content(struct build_id *bid, int fd);
-/* For a file that could not be hashed: an ID from @key, which no content has. */
-void build_id__placeholder(struct build_id *bid, u64 key);
+/* For a file that has not been hashed: an ID that no content has. */
+void build_id__placeholder(struct build_id *bid, const struct dso_id *id);
 /* Is @bid one of those two, and so in no file and on no server? */
 bool build_id__is_made_up(const struct build_id *bid);
 
 /* Returns false if the alias does not fit in @size bytes. */
 bool file_alias(char *alias, size_t size, const char *path, const struct dso_id *id);
 
-/* Give the @id of an mmap event the build ID that @machine has for the file's alias, if any. */
+/* Give the @id of an mmap event the ID that @machine has for the file's alias, or a placeholder. */
 void machine__identify_file(struct machine *machine, const char *path, struct dso_id *id);
 
 /**

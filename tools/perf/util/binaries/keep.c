@@ -26,8 +26,13 @@ bool dso__is_installed(struct dso *dso)
 	const char *path = dso__long_name(dso);
 	struct stat st;
 
-	return strstarts(path, "/usr/") && !build_id__is_made_up(dso__bid(dso)) &&
-	       dso__owns_file(dso, path) && !stat(path, &st) && (u64)st.st_size <= FILE_MAX_BYTES;
+	/* A package manager replaces a file. 'cp' and the like write to it. */
+	if (!strstarts(path, "/usr/") || strstarts(path, "/usr/local/") ||
+	    strstarts(path, "/usr/src/"))
+		return false;
+
+	return !build_id__is_made_up(dso__bid(dso)) && dso__owns_file(dso, path) &&
+	       !stat(path, &st) && (u64)st.st_size <= FILE_MAX_BYTES;
 }
 
 static bool open_file(const char *path, void *arg)
@@ -38,16 +43,25 @@ static bool open_file(const char *path, void *arg)
 	return *fd >= 0;
 }
 
+int dso__open_debug_file(struct dso *dso, pid_t pid)
+{
+	char root[32];
+	int fd = -1;
+
+	scnprintf(root, sizeof(root), "/proc/%d/root", pid);
+	if (!dso__search_debug_files_in(dso, root, open_file, &fd))
+		dso__search_files(dso, DSO_FILES__DEBUG, open_file, &fd);
+	return fd;
+}
+
 /* Does the cache have a file as good as one of @size bytes? */
 static bool is_cached(struct dso *dso, const struct build_id *bid, off_t size, bool is_debug)
 {
-	char hex[SBUILD_ID_SIZE], link[PATH_MAX], path[PATH_MAX];
+	char path[PATH_MAX];
 	struct stat st;
 
-	build_id__snprintf(bid, hex, sizeof(hex));
-	if (!build_id_cache__linkname(hex, link, sizeof(link)))
+	if (!build_id_cache__path(bid, is_debug, path, sizeof(path)))
 		return false;
-	scnprintf(path, sizeof(path), "%s/%s", link, is_debug ? "debug" : "elf");
 
 	/* A smaller one was stripped. A hard link may have been overwritten with another build. */
 	return !stat(path, &st) && st.st_size >= size &&
@@ -97,30 +111,23 @@ static int identify(struct dso *dso, int fd, struct build_id *bid)
 	return 0;
 }
 
-int dso__keep(struct dso *dso, struct keep_budget *budget, struct build_id *bid)
+int dso__keep(struct dso *dso, int debug_fd, struct keep_budget *budget, struct build_id *bid)
 {
 	int fd, err = 0;
 
 	*bid = *dso__bid(dso);
-	if (dso__is_installed(dso))
-		return 0;
 	if (!dso__search_files(dso, DSO_FILES__BINARY, open_file, &fd))
 		return budget->enabled ? -ENOENT : 0;
 
 	if (build_id__is_made_up(bid))
 		err = identify(dso, fd, bid);
-	if (!budget->enabled) {
-		close(fd);
-		return 0;
-	}
-
-	if (!err)
+	if (!err && budget->enabled)
 		err = store(dso, budget, bid, fd, /*is_debug=*/false);
 	close(fd);
+	if (!budget->enabled)
+		return 0;
 
-	if (!err && dso__search_files(dso, DSO_FILES__DEBUG, open_file, &fd)) {
-		err = store(dso, budget, bid, fd, /*is_debug=*/true);
-		close(fd);
-	}
+	if (!err && debug_fd >= 0)
+		err = store(dso, budget, bid, debug_fd, /*is_debug=*/true);
 	return err;
 }

@@ -15,6 +15,7 @@
 #include <linux/time64.h>
 #include <linux/zalloc.h>
 
+#include "binaries/cache.h"
 #include "binaries/handover.h"
 #include "binaries/identity.h"
 #include "binaries/keep.h"
@@ -41,8 +42,8 @@
 /* How often, in the recording's time, to look for files that have got their first sample. */
 #define TICK_NS			(10 * NSEC_PER_MSEC)
 /*
- * A file up to this size is kept at once, before it can be overwritten. Hashing
- * a larger one would hold the recording up for over 20 ms, so it waits for the end.
+ * Up to this size, a file and its debug file are kept at once, before they can be
+ * overwritten. More would hold the recording up for over 20 ms, so it waits for the end.
  */
 #define AT_ONCE_MAX_BYTES	SZ_8M
 /* Of the files that are left out, this many are named. */
@@ -53,21 +54,25 @@
  * @node: In the keeper's list of unsampled or of sampled files, if it is held or sampled.
  * @dso: NULL until the mmap event has been seen.
  * @fd: The file, or -1.
+ * @debug_fd: Its debug file, from the first sample on; or -1.
+ * @pid: The process that last mapped it.
  * @path: The path of @fd, to which the dso points.
  * @id: What the event says of the file.
  * @has_alias: The event had no build ID, so readers need an entry in the table.
  * @sampled: It is on the list of those.
  * @done: dso__keep() has run.
+ * @cached: The dso now finds the file in the cache, so it need not be held.
  * @err: What that returned.
  * @bid: The ID that it gave.
  */
 struct held_file {
 	struct list_head node;
 	struct dso *dso;
-	int fd;
+	int fd, debug_fd;
+	pid_t pid;
 	char path[FD_PATH_SIZE];
 	struct dso_id id;
-	bool has_alias, sampled, done;
+	bool has_alias, sampled, done, cached;
 	int err;
 	struct build_id bid;
 };
@@ -107,6 +112,9 @@ struct keeper *keeper__new(struct handover *handover, bool use_cache)
 
 static void keeper__let_go(struct keeper *keeper, struct held_file *file)
 {
+	if (file->debug_fd >= 0)
+		close(file->debug_fd);
+	file->debug_fd = -1;
 	if (file->fd < 0)
 		return;
 
@@ -149,6 +157,7 @@ static struct held_file *keeper__findnew(struct keeper *keeper, u64 key)
 	}
 	INIT_LIST_HEAD(&file->node);
 	file->fd = -1;
+	file->debug_fd = -1;
 	return file;
 }
 
@@ -158,20 +167,54 @@ static bool held_file__has_samples(const struct held_file *file)
 	return file->dso && (RC_CHK_ACCESS(file->dso)->image || dso__hit(file->dso));
 }
 
+static void keeper__hold_debug_file(struct keeper *keeper, struct held_file *file)
+{
+	if (keeper->budget.enabled && file->debug_fd < 0)
+		file->debug_fd = dso__open_debug_file(file->dso, file->pid);
+}
+
+/* Let readers that have no table of build IDs find the file too. So does our own dso. */
+static int held_file__link_placeholder(const struct held_file *file)
+{
+	struct build_id placeholder;
+
+	if (!is_file_stamp(file->id.ino_generation))
+		return 0;
+
+	build_id__placeholder(&placeholder, &file->id);
+	return build_id_cache__alias(&placeholder, &file->bid, dso__long_name(file->dso));
+}
+
 static void keeper__keep(struct keeper *keeper, struct held_file *file)
 {
-	file->err = dso__keep(file->dso, &keeper->budget, &file->bid);
+	file->err = dso__keep(file->dso, file->debug_fd, &keeper->budget, &file->bid);
 	/* Another process may yet map the file, and so bring it within reach. */
 	file->done = file->err != -ENOENT;
+
+	file->cached = keeper->budget.enabled && !file->err && !held_file__link_placeholder(file);
+	if (file->cached)
+		keeper__let_go(keeper, file);
+}
+
+static u64 file_size(int fd)
+{
+	struct stat st;
+
+	return fd < 0 || fstat(fd, &st) ? 0 : st.st_size;
 }
 
 static void keeper__note_sampled(struct keeper *keeper, struct held_file *file)
 {
-	struct stat st;
-
 	file->sampled = true;
+	file->bid = *dso__bid(file->dso);
 	list_move_tail(&file->node, &keeper->sampled);
-	if (file->fd >= 0 && !fstat(file->fd, &st) && st.st_size <= AT_ONCE_MAX_BYTES)
+
+	/* It stays held, and is kept in the end if it has been upgraded by then. */
+	if (file->fd < 0 || dso__is_installed(file->dso))
+		return;
+
+	keeper__hold_debug_file(keeper, file);
+	if (file_size(file->fd) + file_size(file->debug_fd) <= AT_ONCE_MAX_BYTES)
 		keeper__keep(keeper, file);
 }
 
@@ -200,7 +243,7 @@ static struct held_file *keeper__hold(struct keeper *keeper, u64 key, int fd)
 
 	if (fd < 0)
 		return file;
-	if (!file || file->fd >= 0 || !keeper__make_room(keeper)) {
+	if (!file || file->fd >= 0 || file->cached || !keeper__make_room(keeper)) {
 		close(fd);
 		return file;
 	}
@@ -237,7 +280,7 @@ static int held_file__add_alias(struct held_file *file, const struct perf_record
 		return -ENOMEM;
 
 	if (file->fd < 0 || filename__read_build_id(file->path, &id->build_id) <= 0)
-		build_id__placeholder(&id->build_id, mmap_event__key(mmap));
+		build_id__placeholder(&id->build_id, id);
 	dso__set_build_id(entry, &id->build_id);
 	dso__put(entry);
 	file->has_alias = true;
@@ -284,7 +327,7 @@ static int keeper__see_mmap(struct keeper *keeper, struct perf_record_mmap2 *mma
 
 	/* The recorder does not open what was mapped before it started, and may come too late. */
 	file = u64_map__find(&keeper->files, mmap_event__key(mmap));
-	if (!file || file->fd < 0) {
+	if (!file || (file->fd < 0 && !file->cached)) {
 		fd = mmap_event__open(mmap, machine__parent_of(machine, mmap->pid));
 		if (fd == -ENOEXEC)
 			return 0;
@@ -294,6 +337,7 @@ static int keeper__see_mmap(struct keeper *keeper, struct perf_record_mmap2 *mma
 	if (!file || (!file->dso && held_file__add_dso(file, mmap, machine)))
 		return -ENOMEM;
 
+	file->pid = mmap->pid;
 	if (file->fd >= 0)
 		RC_CHK_ACCESS(file->dso)->held_path = file->path;
 	return 0;
@@ -408,8 +452,10 @@ int keeper__finish(struct keeper *keeper, struct data_writer *writer)
 	list_for_each_entry(file, &keeper->sampled, node) {
 		if (dso__is_generated(file->dso))
 			continue;
-		if (!file->done)
+		if (!file->done && !dso__is_installed(file->dso)) {
+			keeper__hold_debug_file(keeper, file);
 			keeper__keep(keeper, file);
+		}
 		if (file->err && nr_left_out++ < NAMED_MAX_FILES)
 			held_file__warn(file);
 		needs_table |= file->has_alias;

@@ -13,7 +13,10 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <sys/vfs.h>
 #include <linux/kernel.h>
+#include <linux/magic.h>
 #include <linux/string.h>
 
 #include "binaries/identity.h"
@@ -85,7 +88,20 @@ static bool has_build_id_of(const struct perf_record_mmap2 *mmap, int fd)
 	       bid.size == mmap->build_id_size && !memcmp(bid.data, mmap->build_id, bid.size);
 }
 
-/* The device is not compared, since btrfs and overlayfs give stat() another than the kernel's. */
+static bool has_device_of(const struct perf_record_mmap2 *mmap, int fd, const struct stat *st)
+{
+	struct statfs fs;
+
+	if (st->st_dev == makedev(mmap->maj, mmap->min))
+		return true;
+
+	/*
+	 * Btrfs, overlayfs and others give stat() another device than the event has. A
+	 * tmpfs does not, and counts its inodes from 1 in each container.
+	 */
+	return !fstatfs(fd, &fs) && fs.f_type != TMPFS_MAGIC;
+}
+
 static bool has_inode_of(const struct perf_record_mmap2 *mmap, int fd, const struct stat *st)
 {
 	/* File systems fill in an int, though the request's number says a long. */
@@ -93,7 +109,7 @@ static bool has_inode_of(const struct perf_record_mmap2 *mmap, int fd, const str
 
 	if (is_file_stamp(mmap->ino_generation))
 		return file_stamp(st) == mmap->ino_generation;
-	if (st->st_ino != mmap->ino)
+	if (st->st_ino != mmap->ino || !has_device_of(mmap, fd, st))
 		return false;
 
 	/* A new file often gets the number of one that was just removed. */

@@ -96,3 +96,25 @@ bool dso__search_files(struct dso *dso, enum dso_files which, dso_file_cb cb, vo
 	}
 	return false;
 }
+
+bool dso__search_debug_files_in(struct dso *dso, const char *root, dso_file_cb cb, void *arg)
+{
+	const char *symfs = symbol_conf.symfs;
+	char path[PATH_MAX];
+	bool done = false;
+
+	/* An absolute link leads out of @root, and only a build ID shows whose file that is. */
+	if (!dso__has_build_id(dso) || build_id__is_made_up(dso__bid(dso)))
+		return false;
+
+	symbol_conf.symfs = root;
+	for (size_t i = 0; !done && i < ARRAY_SIZE(places); i++) {
+		if (places[i].is_binary || places[i].is_cache ||
+		    dso__read_binary_type_filename(dso, places[i].type, "", path, sizeof(path)))
+			continue;
+
+		done = dso__owns_file_in(dso, places[i].type, path) && cb(path, arg);
+	}
+	symbol_conf.symfs = symfs;
+	return done;
+}

@@ -33,4 +33,7 @@ typedef bool (*dso_file_cb)(const char *path, void *arg);
  */
 bool dso__search_files(struct dso *dso, enum dso_files which, dso_file_cb cb, void *arg);
 
+/* Likewise for the debug files, as if --symfs were @root. That takes no privileges. */
+bool dso__search_debug_files_in(struct dso *dso, const char *root, dso_file_cb cb, void *arg);
+
 #endif /* __PERF_BINARIES_SEARCH_H */

@@ -103,9 +103,11 @@ static void jit_file__init(struct jit_file *file, struct nsinfo *nsi, const char
 	jit_file__exit(file);
 	file->dir = AT_FDCWD;
 	if (nsi && has_other_root(nsi)) {
-		scnprintf(dir, sizeof(dir), "/proc/%d/root%.*s", nsinfo__pid(nsi),
-			  (int)(base - path), path);
-		fd = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+		int len = base - path - 1;
+
+		/* A link would be followed from our root, and not from the process's. */
+		scnprintf(dir, sizeof(dir), "/proc/%d/root%.*s", nsinfo__pid(nsi), len, path);
+		fd = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC | (len ? O_NOFOLLOW : 0));
 		/* What we have at that path is not the process's. */
 		if (fd < 0)
 			return;
@@ -119,7 +121,8 @@ static void jit_file__init(struct jit_file *file, struct nsinfo *nsi, const char
 /* Anybody can leave a FIFO in /tmp, on which we must not hang. */
 static FILE *open_regular_at(int dir, const char *name)
 {
-	int fd = name ? openat(dir, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+	int flags = O_RDONLY | O_NONBLOCK | O_CLOEXEC | (dir == AT_FDCWD ? 0 : O_NOFOLLOW);
+	int fd = name ? openat(dir, name, flags) : -1;
 	FILE *file = NULL;
 	struct stat st;
 

@@ -13,6 +13,9 @@ need_recording --call-graph dwarf
 cat > kept.c <<'END'
 #include <stdio.h>
 #include <time.h>
+#ifndef SHARE
+#define SHARE 5
+#endif
 #define NOINLINE __attribute__((noinline))
 static volatile unsigned long sink;
 NOINLINE void leaf(void) { for (int i = 0; i < 2000000; i++) sink += i; }
@@ -23,7 +26,7 @@ int main(int argc, char **argv)
 {
 	if (argc > 1)
 		fclose(fopen(argv[1], "w"));
-	while (argc > 1 || clock() < CLOCKS_PER_SEC / 5)
+	while (argc > 1 || clock() < CLOCKS_PER_SEC / SHARE)
 		top();
 	return 0;
 }
