@@ -25,6 +25,11 @@
  * once in 50 times.
  */
 #define SILENCE_MAX		4
+/*
+ * The same where registers are known to tell a site's callers apart. It allows for
+ * sightings that come in bursts, as they do when a loop is in step with the sampler.
+ */
+#define SILENCE_TOLD_MAX	12
 
 /*
  * Registers are foreign to an address that has this many sightings, if those
@@ -128,7 +133,7 @@ static struct neighbours walk__neighbours(struct walk *walk)
 static bool walk__is_covered(const struct walk *walk, u32 first, u32 last, u32 count)
 {
 	u32 interval = count > 1 ? DIV_ROUND_UP(last - first, count - 1) : 1;
-	u64 silence = (u64)interval * SILENCE_MAX;
+	u64 silence = (u64)interval * (walk->site->several_callers ? SILENCE_TOLD_MAX : SILENCE_MAX);
 
 	return walk->time + silence >= first && walk->time <= last + silence;
 }
@@ -240,12 +245,29 @@ static struct finding finding(enum join_verdict verdict, const struct join_run *
 	return (struct finding){ .verdict = verdict, .run = run };
 }
 
+/* Have the registers of @alike come up in call after call? Then they may in another caller's. */
+static bool walk__is_commonplace(const struct walk *walk, const struct join_tally *alike)
+{
+	const struct join_site *site = walk->site;
+
+	return alike->several_calls ||
+	       join_site__of_call(site, walk->join, &site->runs[alike->run])->recurs;
+}
+
+static enum join_rivals walk__rivals(const struct walk *walk)
+{
+	return join_site__rivals(walk->site, walk->join, walk->graph);
+}
+
 /* Do the sightings @alike, which have the frame's registers and one caller, settle it? */
 static bool walk__is_settled_by(const struct walk *walk, const struct join_tally *alike)
 {
 	/* A rival may have come with the same registers, at a time when nothing saw it. */
-	return walk__is_covered_by(walk, alike) ||
-	       join_site__rivals(walk->site, walk->join, walk->graph) <= JOIN_RIVALS_REMOTE;
+	if (!walk__is_covered_by(walk, alike))
+		return walk__rivals(walk) <= JOIN_RIVALS_REMOTE;
+
+	/* Or at any time, if all its work is too deep for a dump to show it. */
+	return !walk__is_commonplace(walk, alike) || walk__rivals(walk) != JOIN_RIVALS_TWIN;
 }
 
 /* Do the samples on either side show the call @running, and so the sample too? */
@@ -264,7 +286,7 @@ static bool walk__is_within(const struct walk *walk, const struct join_run *runn
 static struct finding walk__judge_by_rivals(struct walk *walk, const struct neighbours *around,
 					    const struct join_tally *alike)
 {
-	enum join_rivals rivals = join_site__rivals(walk->site, walk->join, walk->graph);
+	enum join_rivals rivals = walk__rivals(walk);
 	const struct join_run *run;
 
 	if (walk->is_foreign && rivals != JOIN_RIVALS_NONE)
