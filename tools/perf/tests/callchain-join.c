@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
@@ -8,30 +9,121 @@
 #include "tests.h"
 
 /*
- * A stack is a string, root first. Each letter is a function with a frame of the
- * same size. What comes before a '|' is beyond the dump, as is the return address
- * of the frame after it.
+ * A stack is a string, root first. Each letter is a function, with a call site for
+ * each callee. A capital's frame is twice as large. A digit is a value that the
+ * function before it puts in a callee-saved register. What comes before a '|' is
+ * beyond the dump, as is the return address of the frame after it.
+ *
+ * The program's code has every call that any stack of a story makes, seen or not.
  */
 #define TOP		0x7fff0000
 #define FRAME_SIZE	0x100
-#define MAX_DEPTH	64
+#define FUNC_SIZE	0x1000
+#define MAX_DEPTH	32
+#define MAX_CALLS	64
 
+/* A stack comes this often if a '+' follows it, which is more than may be taken on trust. */
+#define MANY		100
+
+struct program {
+	struct join_graph graph;
+	unsigned int nr;
+	u64 ras[MAX_CALLS];
+};
+
+static u64 return_address(char caller, char callee)
+{
+	return caller * FUNC_SIZE + callee;
+}
+
+static u32 frame_size(char func)
+{
+	return isupper(func) ? 2 * FRAME_SIZE : FRAME_SIZE;
+}
+
+static bool is_direct(const struct join_graph *graph __maybe_unused, u64 ra __maybe_unused)
+{
+	return true;
+}
+
+static unsigned int other_calls(const struct join_graph *graph, u64 func, u64 ra __maybe_unused,
+				u64 *ras, unsigned int max)
+{
+	const struct program *program = container_of(graph, const struct program, graph);
+	unsigned int nr = 0;
+
+	for (unsigned int i = 0; i < program->nr && nr < max; i++) {
+		if (program->ras[i] % FUNC_SIZE == func / FUNC_SIZE)
+			ras[nr++] = program->ras[i];
+	}
+	return nr;
+}
+
+static bool describe(const struct join_graph *graph __maybe_unused, u64 func __maybe_unused, u64 ra,
+		     struct join_caller *caller)
+{
+	caller->func = ra - ra % FUNC_SIZE;
+	caller->size = frame_size(ra / FUNC_SIZE);
+	return true;
+}
+
+static void program__add_call(struct program *program, u64 ra)
+{
+	for (unsigned int i = 0; i < program->nr; i++) {
+		if (program->ras[i] == ra)
+			return;
+	}
+	program->ras[program->nr++] = ra;
+}
+
+static void program__init(struct program *program, const char *story)
+{
+	char caller = 0;
+
+	*program = (struct program){ .graph = { is_direct, other_calls, describe } };
+	for (const char *at = story; *at; at++) {
+		if (isalpha(*at) && caller)
+			program__add_call(program, return_address(caller, *at));
+		if (isalpha(*at))
+			caller = *at;
+		else if (*at == ' ')
+			caller = 0;
+	}
+}
+
+/* @text ends at a space, or at the end of the string. */
 static void make_stack(struct unwind_stack *stack, const char *text)
 {
-	const char *bar = strchr(text, '|'), *first = bar ? bar + 1 : text;
+	struct unwind_frame frames[MAX_DEPTH];
+	unsigned int nr = 0, hidden = 0;
+	u64 cfa = TOP;
+	u32 state = 1;
 
-	unwind_stack__init(stack, MAX_DEPTH);
-	for (int i = strlen(first); i--;) {
-		bool leaf = !stack->nr;
-		u64 func = 0x1000 * first[i];
-		/* Each callee has a call site of its own. */
-		struct unwind_frame *frame = unwind_stack__push(stack, func + first[i + 1],
-								CALLCHAIN_ORIGIN_CFI, leaf);
+	for (; *text && *text != ' '; text++) {
+		if (isdigit(*text))
+			state = *text;
+		if (*text == '|')
+			hidden = nr;
+		if (!isalpha(*text))
+			continue;
 
-		frame->func = func;
-		frame->cfa = TOP - FRAME_SIZE * (i + (bar ? bar - text : 0));
+		if (nr)
+			frames[nr - 1].ip += *text;
+		frames[nr++] = (struct unwind_frame){
+			.ip = *text * FUNC_SIZE,
+			.func = *text * FUNC_SIZE,
+			.cfa = cfa,
+			.state = state,
+			.origin = CALLCHAIN_ORIGIN_CFI,
+		};
+		cfa -= frame_size(*text);
 	}
-	stack->stop = bar ? CALLCHAIN_STOP_DUMP_END : CALLCHAIN_STOP_ROOT;
+
+	frames[nr - 1].is_activation = true;
+	unwind_stack__init(stack, MAX_DEPTH);
+	while (nr > hidden)
+		stack->frames[stack->nr++] = frames[--nr];
+	stack->stop = hidden ? CALLCHAIN_STOP_DUMP_END : CALLCHAIN_STOP_ROOT;
 }
 
 static int learn(struct callchain_join *join, u64 thread, const char *text,
@@ -43,128 +135,173 @@ static int learn(struct callchain_join *join, u64 thread, const char *text,
 	return callchain_join__learn(join, thread, &stack, point);
 }
 
-/* The joined stack, with a '|' first if it is still cut. */
-static const char *complete(const struct join_point *point, const char *text)
+/* The joined stack. If still cut, it starts with '!' (contested), '?' (unproven) or '|'. */
+static const char *complete(struct callchain_join *join, const struct program *program,
+			    const struct join_point *point, const char *text)
 {
 	static char result[MAX_DEPTH + 2];
 	struct unwind_stack stack;
 	char *at = result;
 
 	make_stack(&stack, text);
-	callchain_join__complete(NULL, point, NULL, &stack);
-	if (stack.stop != CALLCHAIN_STOP_ROOT)
+	callchain_join__complete(join, point, &program->graph, &stack);
+	if (stack.cut & CALLCHAIN_CUT_CONTESTED)
+		*at++ = '!';
+	else if (stack.cut & CALLCHAIN_CUT_UNPROVEN)
+		*at++ = '?';
+	else if (stack.stop != CALLCHAIN_STOP_ROOT)
 		*at++ = '|';
 	while (stack.nr--)
-		*at++ = stack.frames[stack.nr].ip / 0x1000;
+		*at++ = stack.frames[stack.nr].ip / FUNC_SIZE;
 	*at = '\0';
 	return result;
 }
 
+/*
+ * A story is samples in the order of time. '*' marks the one to join, '@' one of
+ * another thread, and '#' a stack that the program can make, but that is never
+ * sampled. Returns the result for the last '*'.
+ */
+static const char *tell(struct callchain_join *join, const char *story)
+{
+	struct join_point points[MANY], unused;
+	const char *cut = NULL, *got = NULL;
+	struct program program;
+	unsigned int nr = 0;
+
+	program__init(&program, story);
+	for (const char *text = story; *text; text += strspn(text, " ")) {
+		size_t len = strcspn(text, " ");
+		int times = text[len - 1] == '+' ? MANY : 1;
+
+		for (int i = 0; *text != '#' && i < times; i++) {
+			if (learn(join, *text == '@', text, *text == '*' ? &points[nr++] : &unused))
+				return "no memory";
+		}
+		if (*text == '*')
+			cut = text;
+		text += len;
+	}
+
+	for (unsigned int i = 0; i < nr; i++)
+		got = complete(join, &program, &points[i], cut);
+	return got;
+}
+
 static int test__cases(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
-	/* Samples in the order of time. '*' marks the one to join, '2' those of another thread. */
 	static const struct {
-		const char *name, *samples, *want;
+		const char *name, *story, *want;
 	} cases[] = {
-		{ "from the past", "abc *ab|cde", "abcde" },
-		{ "from the future", "*ab|cde abc", "abcde" },
-		{ "at another call of the function", "abcx *ab|cde", "abcde" },
-		{ "through cut samples", "abc ab|cde *abcd|efg", "abcdefg" },
+		{ "from the past", "abc *ab|cde+", "abcde" },
+		{ "from the future", "*ab|cde+ abc", "abcde" },
+		{ "at another call of the function", "abcx *ab|cde+", "abcde" },
+		{ "through cut samples", "abc ab|cde *abcd|efg+", "abcdefg" },
 		{ "as far as is known", "ab|cde *abcd|efg", "|cdefg" },
 		{ "not at another depth", "ac *ab|cde", "|cde" },
 		{ "not at another function", "abx *ab|cde", "|cde" },
-		{ "not from another thread", "2abc *ab|cde", "|cde" },
-		{ "not between two callers", "abc *ab|cde axc", "|cde" },
-		{ "up to the frame in doubt", "abcd *abc|de axcd", "|cde" },
-		{ "within a long call", "axcd axcd abcd *ab|cde abcd axcd axcd", "abcde" },
-		{ "within the last call", "axcd axcd abcd *ab|cde", "abcde" },
-		{ "not where callers alternate", "abcd axcd abcd *ab|cde abcd axcd abcd", "|cde" },
-		{ "by the nearest phase",
-		  "axc abc abc abc abc abc abc *ab|cde abc abc abc abc abc axc", "abcde" },
+		{ "not from another thread", "@abc *ab|cde", "|cde" },
+
+		{ "not between two callers", "abcd *ab|cde axcd", "!cde" },
+		{ "up to the frame in doubt", "abcd *abc|de axcd", "!cde" },
+		{ "not by a majority", "axcd+ *ab|cde axcd+ abcd", "!cde" },
+		{ "not by the nearest", "axcd abcd+ *ax|cde abcd+", "!cde" },
+
+		{ "by the registers", "ab1cd ax2cd+ *ab1|cde ax2cd+ ab1cd", "abcde" },
+		{ "not by registers that both have", "ab1cd ax1cd *ab1|cde ab1cd", "!cde" },
+		{ "not by registers that nobody has had", "ab1cd ax2cd *ay3|cde", "!cde" },
+		{ "by the call site", "abcd axcy abcd *ab|cde abcd axcy abcd", "abcde" },
+
+		{ "within a long call", "ax1c3d ab2c4d *ab2|c5de+ ab2c6d ax1c3d", "abcde" },
+		{ "not between two calls", "ax1c3d ab2c4d *ax7|c5de ab8c6d", "!cde" },
+
+		{ "where a rival's frame is of another size", "#aXc abcd *ab|cde+", "abcde" },
+		{ "not long after, where a rival's is not", "abcd+ *ax|cde+", "?cde" },
+		{ "not where all else is unlike", "ab1cd+ *ax2|cde ab1cd+", "?cde" },
+		{ "not by registers that each call has", "a1bc7d a2bc7d+ *a3x|c7de+ a4bc7d", "?cde" },
+		{ "on trust, if few depend on it", "#axc a1bc7d *a2b|c8de a3bc9d", "abcde" },
+		{ "not on trust, if many do", "a1bc7d *a2x|c8de+ a3bc9d", "?cde" },
 	};
+	int result = TEST_OK;
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		struct callchain_join *join = callchain_join__new();
-		char samples[128], *rest = samples, *text;
-		struct join_point point = {}, unused;
-		const char *cut = NULL, *got;
+		const char *got;
 
 		TEST_ASSERT_VAL("no memory", join);
-		snprintf(samples, sizeof(samples), "%s", cases[i].samples);
-		while ((text = strsep(&rest, " "))) {
-			if (*text == '*')
-				cut = text + 1;
-			learn(join, *text == '2', text + (*text < 'a'),
-			      *text == '*' ? &point : &unused);
-		}
-		got = complete(&point, cut);
+		got = tell(join, cases[i].story);
 		callchain_join__delete(join);
 		if (strcmp(got, cases[i].want)) {
 			pr_debug("%s: got %s, not %s\n", cases[i].name, got, cases[i].want);
-			return TEST_FAIL;
+			result = TEST_FAIL;
 		}
 	}
+	return result;
+}
+
+/* Fill the joiner with other threads, while thread 0 now and then shows the stack @busy. */
+static int fill_and_trim(struct callchain_join *join, const char *busy)
+{
+	static u64 thread = 2;
+	struct join_point point;
+	int err = 0;
+
+	while (!err && callchain_join__bytes(join) <= CALLCHAIN_JOIN_MAX_BYTES) {
+		err = learn(join, thread++, "abcdefghijklmnopqrstuvwxyz", &point);
+		if (!err && thread % 100 == 0)
+			err = learn(join, 0, busy, &point);
+	}
+	callchain_join__trim(join);
+	return err;
+}
+
+static int check_trimmed(struct callchain_join *join)
+{
+	size_t bytes;
+
+	/* In thread 0, e has one caller. In thread 1, c has two, and is then long unseen. */
+	TEST_ASSERT_VAL("before", !strcmp(tell(join, "@abcd @axcd ade *ad|ef"), "adef"));
+	TEST_ASSERT_VAL("no memory", !fill_and_trim(join, "ade"));
+
+	bytes = callchain_join__bytes(join);
+	TEST_ASSERT_VAL("too much is left", bytes <= CALLCHAIN_JOIN_MAX_BYTES / 2);
+	TEST_ASSERT_VAL("too little is left", bytes >= CALLCHAIN_JOIN_MAX_BYTES / 4);
+	TEST_ASSERT_VAL("a recent site is forgotten", !strcmp(tell(join, "*ad|ef"), "adef"));
 	return TEST_OK;
 }
 
-/* Where a function at a depth has only one caller, no join is false, whatever is trimmed. */
-static int test__never_false(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+static int check_still_contested(struct callchain_join *join)
 {
-	struct callchain_join *join = callchain_join__new();
-	unsigned int seed = 1, whole = 0, wrong = 0;
+	struct join_point point, unused;
+	struct program program;
 
-	TEST_ASSERT_VAL("no memory", join);
-	for (int round = 0; round < 5000; round++) {
-		int depth = 2 + rand_r(&seed) % 30, hidden = max(depth - 6, 1);
-		char truth[MAX_DEPTH] = {}, text[MAX_DEPTH + 1];
-		struct join_point point;
-		const char *got;
+	program__init(&program, "abcde");
+	TEST_ASSERT_VAL("no memory", !learn(join, 1, "ab|cde", &point));
+	TEST_ASSERT_VAL("an old site is kept",
+			!strcmp(complete(join, &program, &point, "ab|cde"), "|cde"));
 
-		truth[depth - 1] = 'a' + rand_r(&seed) % 26;
-		for (int i = depth - 1; i--;)
-			truth[i] = 'a' + (truth[i + 1] * 7 + i) % 26;
-		snprintf(text, sizeof(text), "%.*s|%s", hidden, truth, truth + hidden);
-
-		learn(join, 1, depth < 8 ? truth : text, &point);
-		got = complete(&point, depth < 8 ? truth : text);
-		whole += *got != '|';
-		if (*got == '|')
-			wrong += !!strcmp(got + 1, truth + depth - strlen(got + 1));
-		else
-			wrong += !!strcmp(got, truth);
-
-		if (round % 500 == 0)
-			callchain_join__trim(join);
-	}
-	callchain_join__delete(join);
-	TEST_ASSERT_EQUAL("false stacks", wrong, 0);
-	TEST_ASSERT_VAL("too few are whole", whole > 4000);
+	TEST_ASSERT_VAL("no memory", !learn(join, 1, "abcd", &unused) &&
+				     !learn(join, 1, "ab|cde", &point) &&
+				     !learn(join, 1, "abcd", &unused));
+	TEST_ASSERT_VAL("the other caller is forgotten",
+			!strcmp(complete(join, &program, &point, "ab|cde"), "!cde"));
 	return TEST_OK;
 }
 
 static int test__bounded(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
 	struct callchain_join *join = callchain_join__new();
-	struct join_point point;
-	size_t bytes;
-	int err = 0;
+	int result;
 
 	TEST_ASSERT_VAL("no memory", join);
-	for (u64 thread = 0; !err && callchain_join__bytes(join) <= CALLCHAIN_JOIN_MAX_BYTES;
-	     thread++)
-		err = learn(join, thread, "abcdefghijklmnopqrstuvwxyz", &point);
-	callchain_join__trim(join);
-	bytes = callchain_join__bytes(join);
+	result = check_trimmed(join) ?: check_still_contested(join);
 	callchain_join__delete(join);
-
-	TEST_ASSERT_VAL("trimming left too much", !err && bytes <= CALLCHAIN_JOIN_MAX_BYTES / 2);
-	return TEST_OK;
+	return result;
 }
 
 static struct test_case tests__callchain_join[] = {
 	TEST_CASE("Known cases", cases),
-	TEST_CASE("No false frame where callers are unique", never_false),
-	TEST_CASE("Memory is bounded", bounded),
+	TEST_CASE("Memory is bounded, and doubts are kept", bounded),
 	{ .name = NULL, }
 };
 
