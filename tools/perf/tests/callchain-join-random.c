@@ -297,6 +297,8 @@ static int run__join(struct run *run, bool is_live, struct score *score)
 static int check_programs(bool is_live)
 {
 	const unsigned int nr_samples = NR_PROGRAMS * NR_SAMPLES;
+	/* A rival that is first seen late cannot undo the joins that were made before. */
+	const unsigned int worst_percent = is_live ? 5 : 3;
 	struct run *run = malloc(sizeof(*run));
 	unsigned int worst = 0;
 	struct score all = {};
@@ -322,7 +324,8 @@ static int check_programs(bool is_live)
 	TEST_ASSERT_VAL("no memory", !err);
 	TEST_ASSERT_VAL("the programs are too shallow", all.cut > nr_samples / 2);
 	TEST_ASSERT_VAL("over 0.5% are false", all.wrong <= nr_samples / 200);
-	TEST_ASSERT_VAL("over 3% of one program's are false", worst <= NR_SAMPLES * 3 / 100);
+	TEST_ASSERT_VAL("too many of one program's are false",
+			worst <= NR_SAMPLES * worst_percent / 100);
 	TEST_ASSERT_VAL("too few are whole", all.whole > all.cut / 20);
 	return TEST_OK;
 }

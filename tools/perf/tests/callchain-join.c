@@ -210,13 +210,15 @@ static int test__cases(struct test_suite *test __maybe_unused, int subtest __may
 		{ "by the registers", "ab1cd ax2cd+ *ab1|cde ax2cd+ ab1cd", "abcde" },
 		{ "not by registers that both have", "ab1cd ax1cd *ab1|cde ab1cd", "!cde" },
 		{ "not by registers that nobody has had", "ab1cd ax2cd *ay3|cde", "!cde" },
+		{ "not by few, where others are shared", "ab1cd ax1cd ab2cd *ax2|cde+ ax3cd ab2cd", "!cde" },
 		{ "by the call site", "abcd axcy abcd *ab|cde abcd axcy abcd", "abcde" },
 
 		{ "within a long call", "ax1c3d ab2c4d *ab2|c5de+ ab2c6d ax1c3d", "abcde" },
 		{ "not between two calls", "ax1c3d ab2c4d *ax7|c5de ab8c6d", "!cde" },
 
 		{ "where a rival's frame is of another size", "#aXc abcd *ab|cde+", "abcde" },
-		{ "not long after, where a rival's is not", "abcd+ *ax|cde+", "?cde" },
+		{ "long after, where nothing calls the rival", "#xc abcd+ *ab|cde+", "abcde" },
+		{ "not long after, where its caller could", "abcd+ *ax|cde+", "?cde" },
 		{ "not where all else is unlike", "ab1cd+ *ax2|cde ab1cd+", "?cde" },
 		{ "not by registers that each call has", "a1bc7d a2bc7d+ *a3x|c7de+ a4bc7d", "?cde" },
 		{ "on trust, if few depend on it", "#axc a1bc7d *a2b|c8de a3bc9d", "abcde" },

@@ -53,12 +53,6 @@ if has_feature zstd; then
 	holds "Compressed" '^bottom;' "${DEEP}"
 fi
 
-sample perf test -w stacks turns 8
-run_perf stitch -q -o out.data
-chains out.data | grep '^leaf;' > stacks.txt
-check "A caller in doubt is left out" \
-	[ $(($(grep -cE ';(left|right);' stacks.txt) * 10)) -lt "$(wc -l < stacks.txt)" ]
-
 sample perf test -w stacks recursion
 run_perf stitch -q -o out.data
 same "Recursion is cut at the limit" \

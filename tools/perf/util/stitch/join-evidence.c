@@ -32,6 +32,12 @@
 #define SILENCE_TOLD_MAX	12
 
 /*
+ * Where two callers have been seen to leave the same registers, it takes this many
+ * sightings to believe that others belong to one caller alone.
+ */
+#define SHARED_SIGHTINGS_MIN	8
+
+/*
  * Registers are foreign to an address that has this many sightings, if those
  * keep repeating: no more than one in FOREIGN_LONE_ONE_IN has registers of its own.
  */
@@ -262,12 +268,23 @@ static enum join_rivals walk__rivals(const struct walk *walk)
 /* Do the sightings @alike, which have the frame's registers and one caller, settle it? */
 static bool walk__is_settled_by(const struct walk *walk, const struct join_tally *alike)
 {
-	/* A rival may have come with the same registers, at a time when nothing saw it. */
-	if (!walk__is_covered_by(walk, alike))
-		return walk__rivals(walk) <= JOIN_RIVALS_REMOTE;
+	bool is_commonplace = walk__is_commonplace(walk, alike);
 
-	/* Or at any time, if all its work is too deep for a dump to show it. */
-	return !walk__is_commonplace(walk, alike) || walk__rivals(walk) != JOIN_RIVALS_TWIN;
+	if (walk->site->shares_registers && alike->count < SHARED_SIGHTINGS_MIN)
+		return false;
+
+	/*
+	 * A rival may have come with the same registers, at a time when nothing saw it.
+	 * But those of a single call, which no sample shows to have ended, outweigh any
+	 * that is not the caller's very twin.
+	 */
+	if (!walk__is_covered_by(walk, alike))
+		return walk__rivals(walk) <= (is_commonplace ? JOIN_RIVALS_REMOTE :
+							       JOIN_RIVALS_LOOKALIKE);
+
+	/* One of the same size may come at any time, if all its work is too deep to show it. */
+	return !is_commonplace || walk->site->several_callers ||
+	       walk__rivals(walk) <= JOIN_RIVALS_PRESENT;
 }
 
 /* Do the samples on either side show the call @running, and so the sample too? */

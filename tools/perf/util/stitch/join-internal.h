@@ -55,14 +55,16 @@ static inline bool join_run__is_alike(const struct join_run *a, const struct joi
  * @JOIN_RIVALS_REMOTE: It has other callers, or is called through a pointer, but
  *	none of those is known to leave its frame at this very place.
  * @JOIN_RIVALS_PRESENT: Another call would, from a frame that samples have shown.
- * @JOIN_RIVALS_TWIN: Another function would in the caller's stead, as its frame is
- *	of the same size.
+ * @JOIN_RIVALS_LOOKALIKE: Another function would in the caller's stead, as its frame
+ *	is of the same size. But no call is known that would put it there.
+ * @JOIN_RIVALS_TWIN: Likewise, and there may be such a call.
  * @JOIN_RIVALS_SEEN: Samples show several callers at this site.
  */
 enum join_rivals {
 	JOIN_RIVALS_NONE,
 	JOIN_RIVALS_REMOTE,
 	JOIN_RIVALS_PRESENT,
+	JOIN_RIVALS_LOOKALIKE,
 	JOIN_RIVALS_TWIN,
 	JOIN_RIVALS_SEEN,
 };
@@ -97,6 +99,7 @@ struct join_trust {
  * @alloc: The capacity of @runs.
  * @last_seen: The joiner's clock at the last sample that showed the site, or was joined by it.
  * @several_callers: It has had more than one caller.
+ * @shares_registers: Two of them have left the same registers at the same address.
  * @has_forgotten: Some sightings have been dropped.
  * @stop: Why a stack ends here, if there are no runs.
  * @rivals: An enum join_rivals, as it was at @rivals_time.
@@ -118,7 +121,7 @@ struct join_site {
 	struct join_run *runs;
 	u32 nr, alloc;
 	u64 last_seen;
-	bool several_callers, has_forgotten;
+	bool several_callers, shares_registers, has_forgotten;
 	u8 stop, rivals;
 	struct join_run first_run;
 	u64 func;

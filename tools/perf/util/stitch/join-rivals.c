@@ -13,6 +13,7 @@
 
 /* Among more calls than this, one is sure to be from a frame of any common size. */
 #define CALLS_MAX	64
+#define LIST_MAX	(CALLS_MAX + 1)
 
 static bool has_address(const u64 *addrs, unsigned int nr, u64 addr)
 {
@@ -41,6 +42,54 @@ int callchain_join__see_call(struct callchain_join *join, u64 addr, u64 ra)
 	return 0;
 }
 
+/* List the calls of @addr in the code and in samples. Returns over CALLS_MAX if too many. */
+static unsigned int list_calls(const struct callchain_join *join, const struct join_graph *graph,
+			       u64 addr, u64 ra, u64 ras[LIST_MAX])
+{
+	const struct join_func *func = u64_map__find(&join->funcs, addr);
+	unsigned int nr = graph->other_calls(graph, addr, ra, ras, CALLS_MAX);
+
+	for (unsigned int i = 0; func && i < func->nr && nr <= CALLS_MAX; i++) {
+		if (!has_address(ras, nr, func->ras[i]))
+			ras[nr++] = func->ras[i];
+	}
+	return nr;
+}
+
+/* Have samples shown @caller at the place from which its call would lead to @site's? */
+static bool join_site__has_above(const struct join_site *site, const struct callchain_join *join,
+				 const struct join_caller *caller)
+{
+	return u64_map__find(&join->sites,
+			     join_site__key(site->thread, caller->func, site->cfa + caller->size));
+}
+
+/* May the function @twin be called where @site is, and so take its place? */
+static bool join_site__may_yield_to(const struct join_site *site, const struct callchain_join *join,
+				    const struct join_graph *graph, u64 twin)
+{
+	u64 ras[LIST_MAX];
+	unsigned int nr;
+
+	if (!site->nr || site->several_callers ||
+	    !graph->is_direct(graph, site->runs->return_address))
+		return true;
+
+	nr = list_calls(join, graph, twin, /*ra=*/0, ras);
+	if (nr > CALLS_MAX)
+		return true;
+
+	for (unsigned int i = 0; i < nr; i++) {
+		struct join_caller caller;
+
+		if (graph->describe(graph, twin, ras[i], &caller) &&
+		    (!caller.size || site->cfa + caller.size == site->runs->caller->cfa ||
+		     join_site__has_above(site, join, &caller)))
+			return true;
+	}
+	return false;
+}
+
 /* What kind of rival is the call before @ra to the one that samples show? */
 static enum join_rivals join_site__judge_call(const struct join_site *site,
 					      const struct callchain_join *join,
@@ -54,10 +103,13 @@ static enum join_rivals join_site__judge_call(const struct join_site *site,
 
 	if (other.func == seen->func)
 		return JOIN_RIVALS_PRESENT;
-	if (!other.size || site->cfa + other.size == seen->cfa)
-		return JOIN_RIVALS_TWIN;
-	if (u64_map__find(&join->sites,
-			  join_site__key(site->thread, other.func, site->cfa + other.size)))
+	if (!other.size || site->cfa + other.size == seen->cfa) {
+		if (join_site__has_above(site, join, &other) ||
+		    join_site__may_yield_to(seen, join, graph, other.func))
+			return JOIN_RIVALS_TWIN;
+		return JOIN_RIVALS_LOOKALIKE;
+	}
+	if (join_site__has_above(site, join, &other))
 		return JOIN_RIVALS_PRESENT;
 
 	/* The function's call of itself is no other way into it. */
@@ -70,20 +122,13 @@ static enum join_rivals join_site__find_rivals(const struct join_site *site,
 					       const struct callchain_join *join,
 					       const struct join_graph *graph)
 {
-	const struct join_func *func = u64_map__find(&join->funcs, site->func);
+	u64 ras[LIST_MAX], seen = site->runs->return_address;
 	enum join_rivals worst = JOIN_RIVALS_NONE;
-	u64 ras[CALLS_MAX + JOIN_FUNC_CALLS_MAX];
-	u64 seen = site->runs->return_address;
 	unsigned int nr, nr_remote = 0;
 
-	nr = graph->other_calls(graph, site->func, seen, ras, CALLS_MAX);
+	nr = list_calls(join, graph, site->func, seen, ras);
 	if (nr > CALLS_MAX)
 		return JOIN_RIVALS_TWIN;
-
-	for (unsigned int i = 0; func && i < func->nr; i++) {
-		if (!has_address(ras, nr, func->ras[i]))
-			ras[nr++] = func->ras[i];
-	}
 
 	for (unsigned int i = 0; i < nr && worst != JOIN_RIVALS_TWIN; i++) {
 		enum join_rivals kind = join_site__judge_call(site, join, graph, ras[i]);

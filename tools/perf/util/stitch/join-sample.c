@@ -67,7 +67,7 @@ static unsigned int other_calls(const struct join_graph *graph, u64 func, u64 ra
 
 	if (is_searched(code, func))
 		nr = code__calls_to(code, func, ras, max);
-	if (nr > max || maps__call_before(code->maps, ra, &target) != CALL_DIRECT)
+	if (nr > max || !ra || maps__call_before(code->maps, ra, &target) != CALL_DIRECT)
 		return nr;
 
 	if (!is_searched(code, ra - 1))

@@ -98,6 +98,7 @@ static int join_site__tally_run(struct join_site *site, struct callchain_join *j
 	if (!at || !alike)
 		return -ENOMEM;
 
+	site->shares_registers |= alike->several_callers;
 	if (alike->count == 1)
 		at->nr_lone++;
 	else if (alike->count - added == 1)

@@ -57,7 +57,7 @@ struct join_caller {
  * @is_direct: Does the call before the return address @ra name its target?
  * @other_calls: Puts up to @max return addresses in @ras, of calls that lead to
  *	@func as the one before @ra does. It may list @ra, and miss others.
- *	Returns their number, which is more than @max if there are too many.
+ *	@ra may be 0. Returns their number, which is more than @max if there are too many.
  * @describe: Fills in @caller for the call before @ra. Returns false if that is
  *	no call that can lead to @func.
  */
