@@ -185,10 +185,12 @@ enum join_verdict {
 /**
  * struct join_func - The calls of a function that samples have shown, at any site.
  * @nr: How many there are.
+ * @sizes: The size of the calling frame, as it was first seen; 0 if unknown.
  * @ras: Their return addresses.
  */
 struct join_func {
 	unsigned int nr;
+	u32 sizes[JOIN_FUNC_CALLS_MAX];
 	u64 ras[JOIN_FUNC_CALLS_MAX];
 };
 
@@ -254,7 +256,8 @@ struct join_tally *join_site__of_call(const struct join_site *site,
 				      const struct callchain_join *join, const struct join_run *run);
 
 /* join-rivals.c */
-int callchain_join__see_call(struct callchain_join *join, u64 func, u64 ra);
+int callchain_join__see_call(struct callchain_join *join, const struct join_site *site,
+			     const struct join_run *run);
 enum join_rivals join_site__rivals(struct join_site *site, const struct callchain_join *join,
 				   const struct join_graph *graph);
 

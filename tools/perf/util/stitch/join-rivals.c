@@ -24,22 +24,43 @@ static bool has_address(const u64 *addrs, unsigned int nr, u64 addr)
 	return false;
 }
 
-int callchain_join__see_call(struct callchain_join *join, u64 addr, u64 ra)
+int callchain_join__see_call(struct callchain_join *join, const struct join_site *site,
+			     const struct join_run *run)
 {
-	struct join_func *func = u64_map__find(&join->funcs, addr);
+	struct join_func *func = u64_map__find(&join->funcs, site->func);
 
 	if (!func) {
 		func = zalloc(sizeof(*func));
-		if (!func || u64_map__set(&join->funcs, addr, func)) {
+		if (!func || u64_map__set(&join->funcs, site->func, func)) {
 			free(func);
 			return -ENOMEM;
 		}
 		join->bytes += JOIN_FUNC_BYTES;
 	}
 
-	if (func->nr < ARRAY_SIZE(func->ras) && !has_address(func->ras, func->nr, ra))
-		func->ras[func->nr++] = ra;
+	if (func->nr == ARRAY_SIZE(func->ras) ||
+	    has_address(func->ras, func->nr, run->return_address))
+		return 0;
+
+	func->sizes[func->nr] = run->caller->cfa > site->cfa ? run->caller->cfa - site->cfa : 0;
+	func->ras[func->nr++] = run->return_address;
 	return 0;
+}
+
+/* As @graph->describe(), with a size from samples where the code does not tell it. */
+static bool describe_call(const struct callchain_join *join, const struct join_graph *graph,
+			  u64 addr, u64 ra, struct join_caller *caller)
+{
+	const struct join_func *func = u64_map__find(&join->funcs, addr);
+
+	if (!graph->describe(graph, addr, ra, caller))
+		return false;
+
+	for (unsigned int i = 0; func && !caller->size && i < func->nr; i++) {
+		if (func->ras[i] == ra)
+			caller->size = func->sizes[i];
+	}
+	return true;
 }
 
 /* List the calls of @addr in the code and in samples. Returns over CALLS_MAX if too many. */
@@ -82,7 +103,7 @@ static bool join_site__may_yield_to(const struct join_site *site, const struct c
 	for (unsigned int i = 0; i < nr; i++) {
 		struct join_caller caller;
 
-		if (graph->describe(graph, twin, ras[i], &caller) &&
+		if (describe_call(join, graph, twin, ras[i], &caller) &&
 		    (!caller.size || site->cfa + caller.size == site->runs->caller->cfa ||
 		     join_site__has_above(site, join, &caller)))
 			return true;
@@ -98,7 +119,8 @@ static enum join_rivals join_site__judge_call(const struct join_site *site,
 	const struct join_site *seen = site->runs->caller;
 	struct join_caller other;
 
-	if (ra == site->runs->return_address || !graph->describe(graph, site->func, ra, &other))
+	if (ra == site->runs->return_address ||
+	    !describe_call(join, graph, site->func, ra, &other))
 		return JOIN_RIVALS_NONE;
 
 	if (other.func == seen->func)

@@ -79,6 +79,19 @@ static unsigned int other_calls(const struct join_graph *graph, u64 func, u64 ra
 	return nr;
 }
 
+/* The size of the frame that makes the call before @ra, whose rule is @rule; 0 if unknown. */
+static u32 frame_size(const struct code *code, u64 ra, const struct cfi_rule *rule)
+{
+	if (rule && cfi_rule__follows_sp(rule, code->arch))
+		return rule->cfa_offset;
+	if (!rule || !is_searched(code, ra - 1))
+		return 0;
+
+	/* A table that goes by the frame pointer does not tell it. */
+	rule = maps__cfi_second_opinion(code->maps, code->arch, ra - 1).rule;
+	return rule ? rule->height : 0;
+}
+
 static bool describe(const struct join_graph *graph, u64 func, u64 ra, struct join_caller *caller)
 {
 	const struct code *code = to_code(graph);
@@ -88,9 +101,7 @@ static bool describe(const struct join_graph *graph, u64 func, u64 ra, struct jo
 	if (at.stop == CALLCHAIN_STOP_BAD_FRAME || code__rules_out(code, ra, func))
 		return false;
 
-	*caller = (struct join_caller){ .func = at.func };
-	if (at.rule && !at.rule->full && at.rule->cfa_reg == code->arch->sp)
-		caller->size = at.rule->cfa_offset;
+	*caller = (struct join_caller){ .func = at.func, .size = frame_size(code, ra, at.rule) };
 	return true;
 }
 

@@ -163,7 +163,7 @@ static int join_site__add(struct join_site *site, struct callchain_join *join,
 	if (!last || !join_run__same_caller(last, seen)) {
 		if (last)
 			site->several_callers = true;
-		if (callchain_join__see_call(join, site->func, seen->return_address))
+		if (callchain_join__see_call(join, site, seen))
 			return -ENOMEM;
 	}
 

@@ -17,6 +17,7 @@ struct Dwarf_Frame_s;
  * @same: The mask of registers that hold the caller's values.
  * @func_size: The distance from @func to the next entry; 0 if there is none.
  * @cfa_offset: The CFA is @cfa_reg plus this.
+ * @height: In a rule from the code, the CFA minus the stack pointer; 0 if unknown.
  * @indirect: With CFI_CFA_INDIRECT, the CFA is the word at @indirect.reg plus
  *	@cfa_offset, plus @indirect.addend. The first @indirect.nr_slots of @saved
  *	count from that register.
@@ -40,6 +41,7 @@ struct cfi_rule {
 	u64 same;
 	u32 func_size;
 	s32 cfa_offset;
+	u32 height;
 	struct {
 		s16 addend;
 		u8 reg, nr_slots;

@@ -125,6 +125,7 @@ static struct cfi_rule *cfi_rule__of_frame(const struct code_frame *frame,
 
 	rule->cfa_reg = frame->cfa_reg;
 	rule->cfa_offset = frame->cfa_offset;
+	rule->height = frame->height == CODE_HEIGHT_UNKNOWN ? 0 : frame->height;
 	rule->frame_record = frame->record;
 	if (frame->indirect) {
 		rule->cfa_reg = CFI_CFA_INDIRECT;
