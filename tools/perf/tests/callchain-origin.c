@@ -75,6 +75,12 @@ static int test__cut(struct test_suite *test __maybe_unused, int subtest __maybe
 		TEST_ASSERT_VAL("decoded", out.nr == 1 && out.stop == in.stop && out.cut == in.cut);
 	}
 
+	in.stop = CALLCHAIN_STOP_NO_UNWIND_INFO;
+	in.cut = CALLCHAIN_CUT_NO_DUMP;
+	chain->nr = kernel_len + callchain__encode(&in, ips, 32);
+	TEST_ASSERT_VAL("the run for no dump", ips[12] == KERNEL && ips[13] == USER);
+	TEST_ASSERT_VAL("no dump", ip_callchain__cut(chain) == CALLCHAIN_CUT_NO_DUMP);
+
 	in.stop = CALLCHAIN_STOP_ROOT;
 	callchain__encode(&in, ips, 32);
 	TEST_ASSERT_VAL("a whole stack has a run", ips[0] == USER);

@@ -25,6 +25,7 @@ static const enum callchain_cut cut_by_run[] = {
 	[10] = CALLCHAIN_CUT_ABSENT,
 	[11] = CALLCHAIN_CUT_ABSENT | CALLCHAIN_CUT_CONTESTED,
 	[12] = CALLCHAIN_CUT_ABSENT | CALLCHAIN_CUT_UNPROVEN,
+	[13] = CALLCHAIN_CUT_NO_DUMP,
 };
 
 const char *callchain_origin__name(enum callchain_origin origin)
@@ -74,6 +75,13 @@ u64 ip_callchain__stitched_start(const struct ip_callchain *chain)
 	return start;
 }
 
+enum callchain_cut ip_callchain__cut(const struct ip_callchain *chain)
+{
+	u64 run = ip_callchain__user_start(chain) - ip_callchain__stitched_start(chain);
+
+	return run < ARRAY_SIZE(cut_by_run) ? cut_by_run[run] : CALLCHAIN_CUT_UNKNOWN;
+}
+
 /* The origin that a frame has when no run comes before it. */
 static enum callchain_origin origin_after(enum callchain_origin origin)
 {
@@ -90,7 +98,8 @@ static unsigned int put_run(u64 *ips, unsigned int nr, unsigned int len)
 
 static unsigned int cut_run(const struct unwind_stack *stack)
 {
-	if (stack->stop != CALLCHAIN_STOP_DUMP_END)
+	if (stack->stop == CALLCHAIN_STOP_ROOT ||
+	    (stack->stop != CALLCHAIN_STOP_DUMP_END && stack->cut != CALLCHAIN_CUT_NO_DUMP))
 		return 0;
 
 	for (unsigned int run = 0; run < ARRAY_SIZE(cut_by_run); run++) {
@@ -137,10 +146,9 @@ void callchain__decode(struct unwind_stack *stack, const struct ip_callchain *ch
 {
 	enum callchain_origin origin = CALLCHAIN_ORIGIN_CFI;
 	u64 user = ip_callchain__user_start(chain);
-	u64 cut = user - ip_callchain__stitched_start(chain);
 	u64 run = 0;
 
-	stack->cut = cut < ARRAY_SIZE(cut_by_run) ? cut_by_run[cut] : CALLCHAIN_CUT_UNKNOWN;
+	stack->cut = ip_callchain__cut(chain);
 
 	for (u64 i = user; i < chain->nr; i++) {
 		bool leaf = stack->nr == stack->user;

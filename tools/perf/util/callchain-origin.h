@@ -26,7 +26,7 @@ const char *callchain_stop__name(enum callchain_stop stop);
  *
  * Before the user space part there may be a run of PERF_CONTEXT_KERNEL, with no
  * address after it. Its length stands for the enum callchain_cut of a stack that
- * stops at "dump-end".
+ * is not whole.
  */
 
 /* Does @chain, which may be NULL, end in a stop reason? */
@@ -34,6 +34,9 @@ bool ip_callchain__is_stitched(const struct ip_callchain *chain);
 
 /* The index in a stitched @chain at which what callchain__encode() wrote starts. */
 u64 ip_callchain__stitched_start(const struct ip_callchain *chain);
+
+/* What the run before the user space part of a stitched @chain says. */
+enum callchain_cut ip_callchain__cut(const struct ip_callchain *chain);
 
 /**
  * callchain__encode - Write the user space frames of a stack, and its stop.

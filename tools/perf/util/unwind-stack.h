@@ -58,7 +58,7 @@ enum callchain_stop {
 };
 
 /**
- * enum callchain_cut - What more is known of a stack that stops at "dump-end".
+ * enum callchain_cut - What more is known of a stack that is not whole.
  * @CALLCHAIN_CUT_UNKNOWN: Nothing.
  * @CALLCHAIN_CUT_FULL: The dump is as long as was asked for.
  * @CALLCHAIN_CUT_LARGEST: The dump is as long as a sample can hold.
@@ -69,9 +69,10 @@ enum callchain_stop {
  *	frame, and nothing tells which this one had.
  * @CALLCHAIN_CUT_UNPROVEN: Other samples show one caller for the last frame, but
  *	nothing shows that this one had it too.
+ * @CALLCHAIN_CUT_NO_DUMP: The sample had none, and its frames are the kernel's chain.
  *
- * These are flags. Unwinding sets one of the first four, and joining may add one
- * of the last two.
+ * These are flags. At "dump-end", unwinding sets one of the first four, and joining
+ * may add one of the next two. The last stands alone, and goes with other stops.
  */
 enum callchain_cut {
 	CALLCHAIN_CUT_UNKNOWN	= 0,
@@ -81,6 +82,7 @@ enum callchain_cut {
 	CALLCHAIN_CUT_ABSENT	= 1 << 3,
 	CALLCHAIN_CUT_CONTESTED	= 1 << 4,
 	CALLCHAIN_CUT_UNPROVEN	= 1 << 5,
+	CALLCHAIN_CUT_NO_DUMP	= 1 << 6,
 };
 
 /**
@@ -126,7 +128,7 @@ static inline u64 unwind_frame__lookup_ip(const struct unwind_frame *frame)
  * @max: The limit on @nr.
  * @alloc: The capacity of @frames.
  * @stop: Why there are no more.
- * @cut: More about that, if @stop is "dump-end".
+ * @cut: More about that.
  * @room: Storage that spares most stacks an allocation.
  */
 struct unwind_stack {

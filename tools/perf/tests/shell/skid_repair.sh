@@ -48,6 +48,15 @@ check "marks" test "$(origins pebs)" = "precise repaired"
 check "--no-skid-repair marks nothing" test -z "$(origins pebs --no-skid-repair)"
 check "--no-skid-repair repairs nothing" test "$(exact_share adaptive --no-skid-repair)" -lt 90
 
+# Repair learns from earlier samples, whether or not they are shown.
+timed_stacks() {
+	run_perf script -i pebs.data -F time,ip,origin --ns "$@" | awk -v RS= '{ $1 = $1; print }'
+}
+timed_stacks > all.txt
+tail -n 1000 all.txt > late.txt
+check "--time changes no stack" \
+	cmp late.txt <(timed_stacks --time "$(awk -F : '{ print $1; exit }' late.txt),")
+
 printf '[unwind]\n\tskid-repair = false\n' > .perfconfig
 check "unwind.skid-repair" test -z "$(origins pebs)"
 check "--skid-repair overrides that" test -n "$(origins pebs --skid-repair)"

@@ -80,7 +80,9 @@ const char *stack_cause__symptom(enum stack_cause cause)
 
 bool perf_sample__is_unwound(const struct perf_sample *sample)
 {
-	return ip_callchain__is_stitched(sample->callchain) || perf_sample__has_dump(sample);
+	if (ip_callchain__is_stitched(sample->callchain))
+		return ip_callchain__cut(sample->callchain) != CALLCHAIN_CUT_NO_DUMP;
+	return perf_sample__has_dump(sample);
 }
 
 /* The outermost frame that lies in a map and, if that is given, satisfies @wanted. */

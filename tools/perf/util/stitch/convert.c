@@ -23,6 +23,8 @@
 #include "machine.h"
 #include "session.h"
 #include "stitch/census.h"
+#include "stitch/late-chain.h"
+#include "stitch/probe.h"
 #include "stitch/queue.h"
 #include "symbol.h"
 #include "synthetic-events.h"
@@ -51,7 +53,7 @@ struct converter {
 	struct data_describer desc;
 	struct callchain_join *join;
 	struct callchain_queue *queue;
-	bool has_dumps, has_deferred;
+	bool has_dumps, has_deferred, has_late_chains;
 	struct lost_samples lost;
 	/* How many samples the current record stands for. */
 	unsigned int members;
@@ -60,6 +62,8 @@ struct converter {
 	u64 event[RECORD_WORDS];
 	/* A struct ip_callchain, with room for a deferred one on top of a full record. */
 	u64 chain[2 * RECORD_WORDS];
+	/* Another, for a sample whose skid is repaired. */
+	u64 mended[RECORD_WORDS];
 };
 
 static struct converter *to_converter(const struct perf_tool *tool)
@@ -89,8 +93,13 @@ static void converter__see_events(struct converter *conv, struct evlist *evlist)
 	evlist__for_each_entry(evlist, evsel) {
 		conv->has_dumps |= evsel->core.attr.sample_type & PERF_SAMPLE_STACK_USER;
 		conv->has_deferred |= evsel->core.attr.defer_callchain;
+		conv->has_late_chains |= evsel__has_late_chains(evsel);
 	}
-	conv->tool.ordered_events = (conv->has_dumps || conv->has_deferred) &&
+	if (conv->has_late_chains && perf_session__is_stitched(conv->desc.session))
+		conv->has_late_chains = false;
+
+	conv->tool.ordered_events = (conv->has_dumps || conv->has_deferred ||
+				     conv->has_late_chains) &&
 				    evlist__first(evlist)->core.attr.sample_id_all;
 }
 
@@ -238,6 +247,22 @@ static int converter__rewrite(struct converter *conv, union perf_event *event,
 					conv->members);
 }
 
+/* Returns 1 if the sample's skid was repaired and it has been written, else 0 or an error. */
+static int converter__mend(struct converter *conv, union perf_event *event,
+			   const struct perf_sample *sample, struct machine *machine)
+{
+	struct ip_callchain *chain = (void *)conv->mended;
+	struct perf_sample copy = *sample;
+	int ret = perf_sample__mend_late_chain(&copy, machine, chain, ARRAY_SIZE(conv->mended) - 1);
+
+	if (ret <= 0)
+		return ret;
+
+	conv->stats->mended++;
+	copy.callchain = chain;
+	return converter__rewrite(conv, event, &copy, machine) ?: 1;
+}
+
 static int converter__show(struct converter *conv, union perf_event *event,
 			   struct perf_sample *sample, struct machine *machine)
 {
@@ -267,6 +292,10 @@ static int convert_sample(const struct perf_tool *tool, union perf_event *event,
 		if (err)
 			return err;
 	}
+
+	err = conv->has_late_chains ? converter__mend(conv, event, sample, machine) : 0;
+	if (err)
+		return min(err, 0);
 
 	if (!(type & PERF_SAMPLE_STACK_USER) && !sample->deferred_callchain &&
 	    !sample->merged_callchain)
@@ -595,6 +624,8 @@ int callchain_convert(struct perf_data *input, const struct callchain_convert_op
 	if (opts->output)
 		conv->tool.auxtrace = refuse_auxtrace;
 	unwind__default_styles();
+	/* Only a name tells that a chain of frame pointers is whole. */
+	symbol__elf_init();
 
 	session = perf_session__new(input, &conv->tool);
 	if (IS_ERR(session)) {

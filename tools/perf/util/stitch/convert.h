@@ -19,12 +19,13 @@ union perf_event;
  *	dump, and with one for each member of a group.
  * @whole_before: Of these, how many were whole by themselves.
  * @whole: How many are whole in the output.
+ * @mended: The samples without a dump whose skid was repaired.
  * @lost: The samples that the kernel says it dropped.
  * @bytes_in: The size of the input; for a pipe, of the kernel's records in it.
  * @bytes_out: The size of the output.
  */
 struct callchain_convert_stats {
-	u64 samples, stacks, whole_before, whole, lost;
+	u64 samples, stacks, whole_before, whole, mended, lost;
 	u64 bytes_in, bytes_out;
 };
 
@@ -59,7 +60,7 @@ struct callchain_convert_opts {
  * @opts: How.
  * @stats: What was met.
  *
- * No symbols are loaded. An output file appears only once it is complete.
+ * Unwinding loads no symbols. An output file appears only once it is complete.
  *
  * Return: 0, or a negative errno after printing the cause.
  */

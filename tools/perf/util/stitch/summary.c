@@ -54,6 +54,9 @@ void stitch__print_summary(const struct callchain_convert_stats *stats, const ch
 		fprintf(stderr, "Whole stacks: %" PRIu64 " of %" PRIu64 " (%.1f%%) before, %"
 			PRIu64 " (%.1f%%) after.\n", stats->whole_before, stats->stacks,
 			stats->whole_before * scale, stats->whole, stats->whole * scale);
+	} else if (stats->mended) {
+		fprintf(stderr, "Repaired the skid of %" PRIu64 " frame pointer chains. No sample has a stack dump.\n",
+			stats->mended);
 	} else if (stats->samples) {
 		fprintf(stderr, "No sample has a stack dump to unwind, so the stacks are as recorded.\n");
 	}
