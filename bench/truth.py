@@ -4,12 +4,16 @@ import mmap
 import re
 import struct
 from collections import Counter
+from itertools import starmap
 
-from harness import PERF, STOCK, WORK, WORKLOADS, output, record, table, workload
+from harness import PERF, SOURCES, STOCK, WORK, WORKLOADS, output, record, table, workload
 
-ROOTS = re.compile(r"_start|_dl_start_user|_*(GI_+)?clone3?|__libc_start_main.*")
+ROOTS = re.compile(r"_start|_dl_start_user|_*(GI_+)?clone3?|__libc_start_main.*"
+                   r"|runtime\.goexit.*")
 RECORD_SAMPLE = 9
 FIXED_FIELDS = 0x103CF  # IDENTIFIER, IP, TID, TIME, ADDR, ID, CPU, PERIOD, STREAM_ID
+SHAPES = ["two-callers", "phases", "alike-phases", "skew", "smallbig", "warmup", "rare", "pool",
+          "collector"]
 Stack = list[tuple[int, str]]
 
 
@@ -89,8 +93,17 @@ def score(truths: dict[str, Stack], path: str) -> dict[str, float]:
             **{kind: 100 * counts[kind] / len(truths) for kind in ("exact", "wrong", "lost")}}
 
 
-def row(name: str) -> list[str]:
-    record("full.data", workload(name), frequency=1999, dump=65528)
+def tempting_programs() -> dict[str, list[str]]:
+    """Build the programs whose deep samples have another caller than their shallow ones."""
+    output("gcc", "-O2", "-g", "-pthread", str(SOURCES / "callers.c"), "-o", "callers")
+    output("g++", "-O2", "-g", str(SOURCES / "regex-callers.cpp"), "-o", "regex-callers")
+    output("go", "build", "-o", "goroutines", str(SOURCES / "goroutines.go"))
+    return {**{name: ["./callers", name] for name in SHAPES},
+            **{name: [f"./{name}"] for name in ("regex-callers", "goroutines")}}
+
+
+def row(name: str, command: list[str]) -> list[str]:
+    record("full.data", command, frequency=1999, dump=65528)
     cut("full.data", "cut.data", 8192)
     output(PERF, "stitch", "-i", "cut.data", "-o", "out.data")
     truths = {key: stack for key, stack in stacks("full.data").items() if rooted(stack)}
@@ -102,6 +115,7 @@ def row(name: str) -> list[str]:
 
 
 def main() -> None:
+    programs = {**{name: workload(name) for name in WORKLOADS}, **tempting_programs()}
     table("True stacks from 8 KB dumps, in percent",
           ["", "Samples", "Exact, stock", "Exact", "Wrong", "Lost", "Frames, stock", "Frames"],
-          map(row, WORKLOADS))
+          starmap(row, programs.items()))

@@ -61,12 +61,11 @@ CALLER(caller_b)
 CALLER(caller_c)
 CALLER(caller_d)
 
+static void (*const callers[])(const struct job *) = { caller_a, caller_b, caller_c, caller_d };
+
+/* Whichever the caller, its job is at one address, so walk()'s registers are the same. */
 static FRAME void dispatch(int caller, struct job job)
 {
-	static void (*const callers[])(const struct job *) = {
-		caller_a, caller_b, caller_c, caller_d
-	};
-
 	callers[caller](&job);
 	sink++;
 }
@@ -96,8 +95,17 @@ static void warmup(void)
 		dispatch(i >= JOBS / 50, i >= JOBS / 50 ? all_deep : spread);
 }
 
-/* Each caller has a quarter of the run. */
+/* Each caller has a quarter of the run, and a job of its own. */
 static void phases(void)
+{
+	struct job jobs[] = { mostly_deep, mostly_deep, mostly_deep, mostly_deep };
+
+	for (int i = 0; i < JOBS; i++)
+		callers[i * 4 / JOBS](&jobs[i * 4 / JOBS]);
+}
+
+/* The same, with nothing in the registers to tell the callers apart. */
+static void alike_phases(void)
 {
 	for (int i = 0; i < JOBS; i++)
 		dispatch(i * 4 / JOBS, mostly_deep);
@@ -136,6 +144,44 @@ static void pool(void)
 	}
 	for (int i = 0; i < WORKERS; i++)
 		pthread_join(threads[i], NULL);
+}
+
+static FRAME void fill(long rounds)
+{
+	spin(rounds / 4);
+	if (rounds)
+		walk(&(struct job){ 36, 100, rounds }, 36);
+	sink++;
+}
+
+static volatile long above, below;
+
+static FRAME void work(void)
+{
+	spin(above);
+	fill(below);
+	sink++;
+}
+
+#define WORKER(name, rounds_above, rounds_below)	\
+static FRAME void name(void)				\
+{							\
+	above = rounds_above;				\
+	below = rounds_below;				\
+	work();						\
+	sink++;						\
+}
+
+WORKER(calm, 3 * UNIT / 2, 0)
+WORKER(noisy, 0, UNIT / 2)
+
+/* Only noisy() gets to walk(), but calm() is the caller that work() is mostly seen with. */
+static void two_callers(void)
+{
+	for (int i = 0; i < JOBS / 2; i++) {
+		calm();
+		noisy();
+	}
 }
 
 static FRAME void allocate(int bytes)
@@ -178,8 +224,8 @@ int main(int argc, char **argv)
 		void (*run)(void);
 	} shapes[] = {
 		{ "skew", skew }, { "smallbig", smallbig }, { "warmup", warmup },
-		{ "phases", phases }, { "rare", rare }, { "pool", pool },
-		{ "collector", collector },
+		{ "phases", phases }, { "alike-phases", alike_phases }, { "rare", rare },
+		{ "pool", pool }, { "two-callers", two_callers }, { "collector", collector },
 	};
 
 	for (size_t i = 0; argc == 2 && i < sizeof(shapes) / sizeof(*shapes); i++) {
