@@ -151,10 +151,15 @@ int main(void) { top(); return 0; }
 END
 compile -O2 -fomit-frame-pointer alt.c -o t
 plain --call-graph dwarf ./t
-ails "Another stack, plainly" "^other-stack .*-fno-omit-frame-pointer.*'perf stitch record'"
+ails "Another stack, plainly" "^other-stack .*'perf stitch record'.* frame pointers"
 stitched ./t
 ails "Another stack" "^other-stack .*-fno-omit-frame-pointer[^']*$"
 compile -O2 -fno-omit-frame-pointer alt.c -o t
+stitched ./t
+cured
+
+plain --call-graph dwarf ./t
+ails "Another stack, with frame pointers" "^other-stack .*: Record with 'perf stitch record'"
 stitched ./t
 cured
 

@@ -37,6 +37,13 @@ lacks_names "A missing file" '/t$' "^Point --symfs .*'perf archive'\.$"
 mv cache .debug
 named
 
+compile -O2 -s -fno-asynchronous-unwind-tables -fno-unwind-tables chain.c -o t
+stitched -N ./t
+lacks_names "No unwind entries to name functions by" '/t$' "a build that has symbols\.$"
+compile -O2 -fno-asynchronous-unwind-tables -fno-unwind-tables chain.c -o t
+stitched -N ./t
+named
+
 compile -O2 -fomit-frame-pointer chain.c -g -o kept
 removed=(sh -c 'cp kept t; ./t; rm t')
 plain -N "${removed[@]}"

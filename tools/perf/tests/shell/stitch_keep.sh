@@ -123,6 +123,10 @@ cp wrong-without t
 run_perf stitch fold > folded.txt
 check "With -N, a changed file gives none" test "$(count_folded '\[t\] ')" -ge 20
 
+isolated HOME=/proc/nowhere "${perf}" stitch record -e cpu-clock:u ./with 2> stderr.txt
+check "A cache that cannot be written is named" \
+	grep -q "Not kept: .*/with. Cannot write to /proc/nowhere/" stderr.txt
+
 cp without big
 truncate -s 1100M big
 keep -- ./big

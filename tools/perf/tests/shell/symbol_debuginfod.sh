@@ -51,6 +51,11 @@ done
 sample ./t
 same "No server, no names" "$(chains perf.data | grep -c leaf)" 0
 served "A stripped binary"
+if [ -e "${lib}/../stitch_stat.sh" ]; then
+	rm -rf .debug .cache
+	check "perf stitch stat tells of it" grep -q "set DEBUGINFOD_URLS" <(run_perf stitch stat)
+	same "That cure works" "$(asking 8002 stitch stat | grep -c 'frames in .*/t$')" 0
+fi
 mv t gone
 served "A binary that is gone"
 mv gone t

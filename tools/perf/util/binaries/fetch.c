@@ -31,22 +31,31 @@ static bool dso__may_fetch(struct dso *dso)
 	       !build_id__is_made_up(dso__bid(dso)) && !is_perf_pid_map_name(name);
 }
 
-static int cancel_if_interrupted(debuginfod_client *client __maybe_unused,
-				 long done __maybe_unused, long total __maybe_unused)
+/* A large file takes long enough to look like a hang. Return non-zero to cancel. */
+static int on_progress(debuginfod_client *client, long done, long total __maybe_unused)
 {
+	const char *name = debuginfod_get_user_data(client);
+
+	/* The URL is known once a server has begun to send. */
+	if (name && done && debuginfod_get_url(client) && isatty(STDERR_FILENO)) {
+		pr_info("Downloading from debuginfod for %s\n", name);
+		debuginfod_set_user_data(client, NULL);
+	}
 	return session_done();
 }
 
 /* Returns a descriptor or a negative errno. */
-static int download(const struct build_id *bid, bool is_debug)
+static int download(struct dso *dso, bool is_debug)
 {
 	debuginfod_client *client = debuginfod_begin();
+	const struct build_id *bid = dso__bid(dso);
 	int fd;
 
 	if (!client)
 		return -ENOENT;
 
-	debuginfod_set_progressfn(client, cancel_if_interrupted);
+	debuginfod_set_user_data(client, (void *)dso__long_name(dso));
+	debuginfod_set_progressfn(client, on_progress);
 	if (is_debug)
 		fd = debuginfod_find_debuginfo(client, bid->data, bid->size, /*path=*/NULL);
 	else
@@ -61,7 +70,7 @@ static bool dso__fetch(struct dso *dso, bool is_debug)
 	int fd, err;
 
 	pr_debug("Asking debuginfod for %s%s\n", is_debug ? "the debug file of " : "", name);
-	fd = download(dso__bid(dso), is_debug);
+	fd = download(dso, is_debug);
 	if (fd == -ENOENT)
 		return false;
 	if (fd < 0) {

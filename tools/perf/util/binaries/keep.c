@@ -105,7 +105,7 @@ static int identify(struct dso *dso, int fd, struct build_id *bid)
 		return err;
 	/* It may have been written to in the meantime. */
 	if (!dso__owns_file(dso, fd_path(path, fd)))
-		return -ENOENT;
+		return -ESTALE;
 
 	*bid = content;
 	return 0;
@@ -117,7 +117,7 @@ int dso__keep(struct dso *dso, int debug_fd, struct keep_budget *budget, struct 
 
 	*bid = *dso__bid(dso);
 	if (!dso__search_files(dso, DSO_FILES__BINARY, open_file, &fd))
-		return budget->enabled ? -ENOENT : 0;
+		return budget->enabled ? -ESTALE : 0;
 
 	if (build_id__is_made_up(bid))
 		err = identify(dso, fd, bid);

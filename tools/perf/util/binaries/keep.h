@@ -34,7 +34,7 @@ int dso__open_debug_file(struct dso *dso, pid_t pid);
  * @bid: Set to the ID under which readers will find the file. That is the
  *	dso's own, unless that is a placeholder and the file could be hashed.
  *
- * Return: 0, also if the cache has the file or is disabled; -ENOENT if the file is
+ * Return: 0, also if the cache has the file or is disabled; -ESTALE if the file is
  * out of reach; -EFBIG if it is past a limit; or another negative errno.
  */
 int dso__keep(struct dso *dso, int debug_fd, struct keep_budget *budget, struct build_id *bid);

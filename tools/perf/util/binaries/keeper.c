@@ -118,8 +118,8 @@ static void keeper__let_go(struct keeper *keeper, struct held_file *file)
 	if (file->fd < 0)
 		return;
 
-	if (file->dso && RC_CHK_ACCESS(file->dso)->held_path == file->path)
-		RC_CHK_ACCESS(file->dso)->held_path = NULL;
+	if (file->dso && dso__held_path(file->dso) == file->path)
+		dso__set_held_path(file->dso, NULL);
 	close(file->fd);
 	file->fd = -1;
 	keeper->nr_held--;
@@ -189,7 +189,7 @@ static void keeper__keep(struct keeper *keeper, struct held_file *file)
 {
 	file->err = dso__keep(file->dso, file->debug_fd, &keeper->budget, &file->bid);
 	/* Another process may yet map the file, and so bring it within reach. */
-	file->done = file->err != -ENOENT;
+	file->done = file->err != -ESTALE;
 
 	file->cached = keeper->budget.enabled && !file->err && !held_file__link_placeholder(file);
 	if (file->cached)
@@ -339,7 +339,7 @@ static int keeper__see_mmap(struct keeper *keeper, struct perf_record_mmap2 *mma
 
 	file->pid = mmap->pid;
 	if (file->fd >= 0)
-		RC_CHK_ACCESS(file->dso)->held_path = file->path;
+		dso__set_held_path(file->dso, file->path);
 	return 0;
 }
 
@@ -415,7 +415,7 @@ static void held_file__warn(const struct held_file *file)
 	const char *name = dso__long_name(file->dso);
 
 	errno = -file->err;
-	if (file->err == -ENOENT)
+	if (file->err == -ESTALE)
 		pr_warning("Not kept: %s, which was gone or changed before perf could read it.\n",
 			   name);
 	else if (file->err == -EFBIG)

@@ -52,6 +52,21 @@ void debuginfod_set_progressfn(debuginfod_client *client, debuginfod_progressfn_
 	REAL(debuginfod_set_progressfn)(client, fn);
 }
 
+void debuginfod_set_user_data(debuginfod_client *client, void *data)
+{
+	REAL(debuginfod_set_user_data)(client, data);
+}
+
+void *debuginfod_get_user_data(debuginfod_client *client)
+{
+	return REAL(debuginfod_get_user_data)(client);
+}
+
+const char *debuginfod_get_url(debuginfod_client *client)
+{
+	return REAL(debuginfod_get_url)(client);
+}
+
 void debuginfod_end(debuginfod_client *client)
 {
 	REAL(debuginfod_end)(client);

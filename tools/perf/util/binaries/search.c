@@ -81,7 +81,7 @@ out:
 
 bool dso__search_files(struct dso *dso, enum dso_files which, dso_file_cb cb, void *arg)
 {
-	const char *held = RC_CHK_ACCESS(dso)->held_path;
+	const char *held = dso__held_path(dso);
 
 	if (which != DSO_FILES__DEBUG && held && dso__owns_file(dso, held) && cb(held, arg))
 		return true;

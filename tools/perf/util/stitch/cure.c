@@ -26,6 +26,10 @@
 #define FIND_FILES	"Point --symfs at the recorded files, or bring them here with 'perf archive'."
 #define KEEP_FILES	"'perf stitch record' keeps those of containers and of replaced programs."
 #define NAME_FUNCTIONS	"Failing that, --name-functions tells its functions apart."
+#define STRIPPED	"That file is stripped: install its debug package, or record a build " \
+			"that has symbols."
+#define STRIPPED_SERVER	"That file is stripped: install its debug package, set " \
+			"DEBUGINFOD_URLS, or record a build that has symbols."
 
 /* Does an argument of the recording's command line hold @text? */
 static bool was_given(const struct cure_context *context, const char *text)
@@ -107,17 +111,22 @@ static bool dso__takes_cflags(struct dso *dso)
 	return !dso__is_generated(dso) && !dso__is_vdso(dso) && !dso__is_go(dso);
 }
 
-static const char *no_tables_cure(struct dso *dso)
+/* Was the compiler told to write unwind tables for this file's code? */
+static bool dso__has_eh_frame(struct dso *dso)
 {
 	u64 tables = dso__section_size(dso, ".eh_frame");
 
+	return tables > STARTUP_TABLES_MAX &&
+	       tables >= dso__section_size(dso, ".text") / TEXT_PER_TABLE_MAX;
+}
+
+static const char *no_tables_cure(struct dso *dso)
+{
 	if (!dso__takes_cflags(dso))
 		return "None, as that code is the runtime's or the kernel's own.";
 
 	/* Only a file that was compiled without .eh_frame may have had a .debug_frame. */
-	if (dso__is_stripped(dso) &&
-	    (tables <= STARTUP_TABLES_MAX ||
-	     tables < dso__section_size(dso, ".text") / TEXT_PER_TABLE_MAX))
+	if (dso__is_stripped(dso) && !dso__has_eh_frame(dso))
 		return "Install that file's debug package before the recording is stitched, "
 		       "or build it with -fasynchronous-unwind-tables.";
 
@@ -146,19 +155,21 @@ static const char *full_dump_cure(const struct cure_context *context)
 /* Beside each dump, 'perf stitch record' takes the kernel's chain of frame pointers. */
 static const char *frame_pointer_cure(const struct cure_context *context, struct dso *dso)
 {
-	bool rebuild = dso__takes_cflags(dso);
+	bool rebuild = dso__takes_cflags(dso) && !context->frame_pointers;
 
-	/* Whatever the frames so far keep, those beyond them may not. */
-	if (!by_stitch_record(context))
-		return rebuild ?
-		       "Build with frame pointers (-fno-omit-frame-pointer), and record with "
-		       "'perf stitch record', which follows up to 127 of them." :
-		       "Record with 'perf stitch record', which also follows frame pointers.";
+	if (by_stitch_record(context))
+		return rebuild ? "Build with frame pointers (-fno-omit-frame-pointer), "
+				 "which lead on for up to 127 frames." :
+				 "None, as frame pointers lead no further there either.";
+	if (rebuild)
+		return "Build with frame pointers (-fno-omit-frame-pointer), and record with "
+		       "'perf stitch record', which follows up to 127 of them.";
+	if (!dso__takes_cflags(dso))
+		return "Record with 'perf stitch record', which also follows frame pointers.";
 
-	if (rebuild && !context->frame_pointers)
-		return "Build with frame pointers (-fno-omit-frame-pointer), "
-		       "which lead on for up to 127 frames.";
-	return "None, as frame pointers lead no further there either.";
+	/* The frames so far keep them, and nothing is known of those beyond. */
+	return "Record with 'perf stitch record', which also follows frame pointers. "
+	       "The outer callers must keep them too.";
 }
 
 static const char *untouched_cure(const struct cure_context *context, struct dso *dso)
@@ -282,14 +293,12 @@ static bool debuginfod_is_untried(struct dso *dso __maybe_unused)
 
 static const char *stripped_cure(struct dso *dso)
 {
-	if (symbol_conf.name_functions)
-		return "That file is stripped, and this code has no unwind entry to name it by: "
-		       "install its debug package, or record a build that has symbols.";
-	if (debuginfod_is_untried(dso))
-		return "That file is stripped: install its debug package, set DEBUGINFOD_URLS, "
-		       "or record a build that has symbols. " NAME_FUNCTIONS;
-	return "That file is stripped: install its debug package, "
-	       "or record a build that has symbols. " NAME_FUNCTIONS;
+	bool server = debuginfod_is_untried(dso);
+
+	/* --name-functions needs an unwind entry for each function. */
+	if (symbol_conf.name_functions || !dso__has_eh_frame(dso))
+		return server ? STRIPPED_SERVER : STRIPPED;
+	return server ? STRIPPED_SERVER " " NAME_FUNCTIONS : STRIPPED " " NAME_FUNCTIONS;
 }
 
 static const char *generated_names_cure(const struct cure_context *context, struct dso *dso,
