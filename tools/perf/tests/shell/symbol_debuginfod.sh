@@ -77,7 +77,12 @@ done
 timeout=1
 rm -rf .debug .cache
 record=(record -q -e cpu-clock:u --call-graph dwarf)
-asking 8003 "${record[@]}" -o - ./t | asking 8003 script --no-inline -i - > /dev/null
+inline=--no-inline
+[ ! -e "${lib}/../inline_debug_files.sh" ] || inline=--inline
+objcopy --strip-debug full no-dwarf
+for program in ./t ./no-dwarf; do
+	asking 8003 "${record[@]}" -o - ${program} | asking 8003 script "${inline}" -i - > /dev/null
+done
 asking 8003 "${record[@]}" ./t
 [ ! -e "${lib}/../stitch_record.sh" ] || asking 8003 stitch "${record[@]}" ./t
 same "A recording asks nothing" "$(cat requests)" ""

@@ -20,6 +20,19 @@
 #include "path.h"
 #include "symbol.h"
 
+static bool has_servers(void)
+{
+	const char *servers = getenv("DEBUGINFOD_URLS");
+
+	return servers && *servers;
+}
+
+/* Its search ends at debuginfod, for which a live recording cannot wait. */
+static bool libdwfl_may_search(void)
+{
+	return symbol_conf.use_debuginfod || !has_servers();
+}
+
 /* Use the file at @fd as the dwz file, if it has the build id @id. Closes @fd. */
 static bool try_alt(struct dso_dwarf *dd, int fd, const void *id, ssize_t id_size)
 {
@@ -72,6 +85,9 @@ static void load_alt(struct dso_dwarf *dd, struct dso *dso, Dwfl_Module *mod)
 	if (try_alt(dd, open_regular(path), id, size))
 		return;
 
+	if (!libdwfl_may_search())
+		return;
+
 	dwfl_module_info(mod, NULL, NULL, NULL, NULL, NULL, &main_file, &debug_file);
 	try_alt(dd, dwfl_standard_find_debuginfo(mod, NULL, NULL, 0, debug_file ?: main_file,
 						 name, 0, &found), id, size);
@@ -85,7 +101,7 @@ static int find_debuginfo(Dwfl_Module *mod, void **userdata, const char *name, D
 
 	/* Once there is a debug file, the request is for the dwz file: see load_alt(). */
 	dwfl_module_info(mod, NULL, NULL, NULL, &dwarf_bias, NULL, NULL, NULL);
-	if (dwarf_bias != (Dwarf_Addr)-1)
+	if (dwarf_bias != (Dwarf_Addr)-1 || !libdwfl_may_search())
 		return -1;
 
 	return dwfl_standard_find_debuginfo(mod, userdata, name, base, file, link, crc, found);
@@ -232,8 +248,8 @@ static bool try_candidate(const char *path, void *arg)
 
 int dso_dwarf__init(struct dso_dwarf *dd, struct dso *dso)
 {
-	const char *servers = getenv("DEBUGINFOD_URLS"), *path;
 	struct dwarf_search search = { .dd = dd, .dso = dso };
+	const char *path;
 	int err;
 
 	/* A vmlinux that the user named is not under --symfs. */
@@ -247,7 +263,7 @@ int dso_dwarf__init(struct dso_dwarf *dd, struct dso *dso)
 		return search.err;
 
 	/* libdwfl would look in the same places, and then load libcurl for nothing. */
-	if (search.binary_in_place && !symbol_conf.symfs[0] && !(servers && *servers))
+	if (search.binary_in_place && !symbol_conf.symfs[0] && !has_servers())
 		return -ENOENT;
 
 	/* The symbols may be from a file that is in none of those places, such as a vmlinux. */
