@@ -42,6 +42,10 @@ lie "A stale one, in a caller" '"lea -8(%rsp), %rsp; call leaf; add $8, %rsp; re
 lie "A pointer to a function" '"lea inner(%rip), %rax; push %rax;" LOOP "pop %rax; ret"'
 lie "A stale one that follows a call through a pointer" \
 	'"lea 3f(%rip), %rax; push %rax;" LOOP "pop %rax; ret; call *%rax; 3: ret"'
+# These tables tell of a part of the frame. The step that they spoil succeeds, and the next fails.
+stale='lea 3f(%rip), %rax; push %rax; .cfi_adjust_cfa_offset 8; push $0; push $0; push $0; push $0'
+lie "Half a frame, and a stale address" \
+	"\"${stale}; mov %rax, 8(%rsp);\" LOOP \"add \$40, %rsp; ret; call *%rax; 3: ret\""
 lie "An undefined return address" '".cfi_undefined rip;" LOOP "ret"'
 lie "A rule that reads below SP" '".cfi_offset rip, -64;" LOOP "ret"'
 
@@ -49,6 +53,7 @@ cat > entry.c <<'END'
 #include "burn.h"
 asm(".text; .globl _start; .type _start, @function; _start: call first; .size _start, . - _start\n"
     ".type first, @function; first: mov %rsp, %rax; sub $64, %rax; mov %rax, %rsp\n"
+    "movq $0, (%rsp)\n"
     "xor %ebp, %ebp;" LOOP "mov $231, %eax; xor %edi, %edi; syscall; .size first, . - first");
 END
 try "A function next to the entry point" 'cc -O2 -static -nostdlib entry.c -o t' '^first;' \
@@ -96,12 +101,14 @@ cat > roots.c <<'END'
 NOINLINE void leaf(void) { SPIN(20000000); }
 static char stack[1 << 16] __attribute__((aligned(16)));
 void body(void) { leaf(); exit(0); }
+#ifdef __x86_64__
 void start(void *top);
 FUNC(start, "mov %rdi, %rsp; push $0; jmp body");
 /* As Boost.Context does. */
 void start_fiber(void *top);
 asm(".text; .type start_fiber, @function; start_fiber: mov %rdi, %rsp; lea 1f(%rip), %rax\n"
     "push %rax; jmp body; 1: xor %edi, %edi; call _exit; hlt; .size start_fiber, . - start_fiber");
+#endif
 int main(void)
 {
 	ucontext_t other;
@@ -119,6 +126,24 @@ try "A fiber" "cc -O2 -DCALL='start_fiber(${top})' roots.c -o t" '^leaf;' \
 	'leaf;body;start_fiber;root'
 try "makecontext()" "cc -O2 -static -DCALL='setcontext(&other)' roots.c -o t" '^leaf;' \
 	'leaf;body;__start(_)?context;root'
+try "makecontext(), i386" "cc -O2 -m32 -static -DCALL='setcontext(&other)' roots.c -o t" \
+	'^leaf;' 'leaf;body;_*makecontext;root'
+
+# Without tables, what the frame pointer leads to is a pointer to a function, and no caller.
+cat > junk.c <<'END'
+#include "burn.h"
+NOINLINE void bystander(void) { sink++; }
+void (*volatile pointer)(void) = bystander;
+int main(void)
+{
+	void *volatile record[2] = { 0, (char *)pointer + 1 };
+
+	asm volatile("imul $1, %0, %%rbp; and $-64, %%rsp; mov $100000000, %%eax; 1: dec %%eax\n"
+		     "jnz 1b; mov $231, %%eax; xor %%edi, %%edi; syscall" : : "a"(record) : "rbp");
+}
+END
+try "A frame pointer that leads to no call" \
+	'cc -O2 -fno-asynchronous-unwind-tables junk.c -o t' '^main;' 'main;[a-z-]*'
 
 cat > threads.c <<'END'
 #include <pthread.h>

@@ -21,6 +21,8 @@
 #define PLANTED_MAX	20
 /* Likewise, from the return of a thread's function to its exit. */
 #define EXIT_MAX	4
+/* In bytes: a jump within such a run, as over the "else" of i386's makecontext(). */
+#define HOP_MAX		16
 /* In bytes: how much of a function is searched for a return. */
 #define RETURN_MAX	(64 * 1024)
 
@@ -59,10 +61,13 @@ static struct code_insn end_of_run(const struct code *code, u64 ip, unsigned int
 	while (max--) {
 		struct code_insn insn = code__insn(code, ip);
 
-		if (insn.ends_thread ||
-		    (insn.op != CODE_PLAIN && insn.op != CODE_CALL && insn.op != CODE_COND))
+		if (insn.op == CODE_JUMP && insn.target - ip <= HOP_MAX)
+			ip = insn.target;
+		else if (!insn.ends_thread &&
+			 (insn.op == CODE_PLAIN || insn.op == CODE_CALL || insn.op == CODE_COND))
+			ip += insn.len;
+		else
 			return insn;
-		ip += insn.len;
 	}
 	return (struct code_insn){ .op = CODE_UNREADABLE };
 }

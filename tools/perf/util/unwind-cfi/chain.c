@@ -5,6 +5,7 @@
  */
 #include "unwind-cfi/chain.h"
 
+#include <linux/bits.h>
 #include <linux/kernel.h>
 #include <linux/perf_event.h>
 
@@ -72,9 +73,8 @@ static u64 chain_index_of(const struct ip_callchain *chain, const struct cfi_sta
 }
 
 /*
- * The last frame has switched stacks without making a record, so the chain skips its
- * caller. The call before @ra, which is the next entry, tells which function that is.
- * Returns false if it does not.
+ * The last frame has made no record, so the chain skips its caller. The call before
+ * @ra, which is the next entry, tells which function that is. Returns false if it does not.
  */
 static bool push_skipped(struct unwind_stack *stack, const struct code *code, u64 ra)
 {
@@ -127,10 +127,19 @@ static bool is_own_record(const struct code *code, const struct cfi_lookup *at, 
 	return at->stop != CALLCHAIN_STOP_OTHER_STACK && unwind_fp__may_be_ruleless(code, ra);
 }
 
-/* Assembly that moves to another stack needs an expression to say where its CFA is. */
-static bool may_switch_without_record(const struct cfi_lookup *at)
+/* Can the frame pointer of a frame at @at be its caller's, so that the chain skips just that? */
+static bool may_skip_caller(const struct code *code, const struct cfi_lookup *at)
 {
-	return at->rule && !at->rule->frame_record && (at->rule->switches || at->rule->full);
+	const struct cfi_rule *rule = at->rule;
+
+	if (!rule || rule->frame_record)
+		return false;
+
+	/* Assembly that moves to another stack needs an expression to say where its CFA is. */
+	if (rule->switches || rule->full)
+		return true;
+	/* Go has stubs without a record, which only functions with one call. */
+	return at->exact && !rule->interrupts && (rule->same & BIT_ULL(code->arch->fp));
 }
 
 static bool is_at_limit(const struct perf_sample *sample)
@@ -163,7 +172,7 @@ void unwind_chain__continue(struct unwind_stack *stack, struct thread *thread,
 	sp = at.rule || !top->arch->link_register ? frame->cfa : 0;
 
 	for (i = chain_index_of(chain, top, last_fp); i < chain->nr; i++) {
-		bool skips = may_switch_without_record(&at);
+		bool skips = may_skip_caller(&code, &at);
 		bool interrupted = at.rule && at.rule->interrupts;
 		u64 ra = chain->ips[i];
 		struct cfi_frame caller;
@@ -173,8 +182,7 @@ void unwind_chain__continue(struct unwind_stack *stack, struct thread *thread,
 
 		caller = interrupted ? code__check_leaf(&code, ra) :
 				       code__check_caller(&code, ra, skips ? 0 : at.func);
-		if (caller.at.stop == CALLCHAIN_STOP_BAD_FRAME ||
-		    (!caller.possible && at.rule))
+		if (!caller.possible)
 			break;
 
 		/* Go's callers all keep a record, so that no more than one frame is missing. */

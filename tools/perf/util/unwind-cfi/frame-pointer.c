@@ -41,11 +41,12 @@ bool unwind_fp__may_be_ruleless(const struct code *code, u64 ra)
 	struct cfi_frame caller = code__check_caller(code, ra, /*callee=*/0);
 	u64 target;
 
-	if (!cfi_lookup__has_table(&caller.at))
-		return caller.at.stop != CALLCHAIN_STOP_BAD_FRAME;
+	if (!caller.possible)
+		return false;
 
-	return caller.possible && (maps__call_before(code->maps, ra, &target) != CALL_DIRECT ||
-				   !keeps_frame_record(code, target));
+	return !cfi_lookup__has_table(&caller.at) ||
+	       maps__call_before(code->maps, ra, &target) != CALL_DIRECT ||
+	       !keeps_frame_record(code, target);
 }
 
 /* @word without its signature, if it is then in code; else 0. */

@@ -23,6 +23,8 @@
 #define STACK_SPAN_MAX	(256 * 1024 * 1024)
 /* Likewise: a frame that is smaller than this is taken for one, whatever its code does. */
 #define SMALL_FRAME_MAX	(16 * 1024)
+/* A wrong rule may find a stale return address. The stack then fails within so many steps. */
+#define SUSPECTS_MAX	3
 
 bool cfi_state__init(struct cfi_state *state, struct thread *thread, struct perf_sample *sample)
 {
@@ -94,14 +96,16 @@ static bool cfi_state__recover_sp(struct cfi_state *state, const struct cfi_rule
  * @by_fp: It was found without a rule.
  * @fp: Its frame pointer, if that may lead on; else 0.
  * @address_mask: What has been found to strip the signature off a return address.
- * @retry: Whether a table's rule that fails is followed by one from the code.
+ * @failed_at: In a second walk, the number of frames with which the first one failed.
+ *	There, and just before, the code is asked as well as the tables. Else 0.
  */
 struct walk {
 	struct code code;
 	struct cfi_state *state;
 	struct cfi_frame frame;
 	enum callchain_origin origin;
-	bool interrupted, by_fp, retry;
+	bool interrupted, by_fp;
+	unsigned int failed_at;
 	u64 fp, address_mask;
 };
 
@@ -197,7 +201,7 @@ static int walk__step_by_fp(struct walk *walk, struct unwind_frame *frame)
 		return CALLCHAIN_STOP_DUMP_END;
 	if (err == -EINVAL)
 		walk->fp = 0;
-	if (err || !walk__return(walk, /*callee=*/0, /*trusted=*/true))
+	if (err || !walk__return(walk, frame->func, /*trusted=*/false))
 		return CALLCHAIN_STOP_NO_UNWIND_INFO;
 
 	walk->origin = by_record ? CALLCHAIN_ORIGIN_FP : CALLCHAIN_ORIGIN_CODE;
@@ -231,7 +235,7 @@ static int walk__retry(struct walk *walk, struct unwind_frame *frame,
 		return CALLCHAIN_STOP_ROOT;
 
 	frame->cfa = 0;
-	if (!walk->retry || at.exact || at.rule->signal)
+	if (!walk->failed_at || at.exact || at.rule->signal)
 		return CALLCHAIN_STOP_BAD_FRAME;
 
 	*walk->state = *before;
@@ -258,14 +262,40 @@ static int walk__retry(struct walk *walk, struct unwind_frame *frame,
 		return CALLCHAIN_STOP_BAD_FRAME;
 
 	second = walk__step_by_rule(walk, frame, &at);
-	/* The code bears the table out: the zero really is the return address. */
-	if (second == FOUND_ZERO && outcome == FOUND_ZERO && frame->cfa == cfa)
+	/* The code bears the table out. After a step without a rule, both may count from a bad SP. */
+	if (second == FOUND_ZERO && outcome == FOUND_ZERO && frame->cfa == cfa && !walk->by_fp)
 		return CALLCHAIN_STOP_ROOT;
 	if (second == STEPPED || second == CALLCHAIN_STOP_DUMP_END)
 		return second;
 
 	frame->cfa = 0;
 	return CALLCHAIN_STOP_BAD_FRAME;
+}
+
+static u64 cfa_by(const struct cfi_rule *rule, struct cfi_state state)
+{
+	u64 cfa = 0;
+
+	cfi_rule__step(rule, &state, &cfa);
+	return cfa;
+}
+
+/* Does the code put @frame's CFA elsewhere than its table does? If so, @second is its rule. */
+static bool walk__is_disputed(const struct walk *walk, const struct unwind_frame *frame,
+			      struct cfi_lookup *second)
+{
+	const struct cfi_lookup *at = &walk->frame.at;
+	u64 by_table, by_code;
+
+	if (!cfi_lookup__has_table(at) || at->exact || at->rule->full || at->rule->signal ||
+	    at->stop == CALLCHAIN_STOP_ROOT || walk->by_fp)
+		return false;
+
+	*second = maps__cfi_second_opinion(walk->code.maps, walk->code.arch,
+					   unwind_frame__lookup_ip(frame));
+	by_table = cfa_by(at->rule, *walk->state);
+	by_code = second->rule ? cfa_by(second->rule, *walk->state) : 0;
+	return by_table && by_code && by_table != by_code;
 }
 
 /* Make the state that of @frame's caller. Returns STEPPED, or why there is no caller. */
@@ -290,12 +320,30 @@ static inline int walk__step(struct walk *walk, struct unwind_frame *frame)
 	if (at->rule->clones && cfi_state__has(state, 0) && !state->regs[0])
 		return CALLCHAIN_STOP_ROOT;
 
-	if (walk->retry)
+	if (walk->failed_at)
 		before = *state;
 	outcome = walk__step_by_rule(walk, frame, at);
 	if (outcome == FOUND_ZERO || outcome == CALLCHAIN_STOP_BAD_FRAME)
 		return walk__retry(walk, frame, &before, outcome);
 	return outcome;
+}
+
+/* The same for a frame that the first walk has left by its table, shortly before it failed. */
+static int walk__step_suspect(struct walk *walk, struct unwind_frame *frame)
+{
+	struct cfi_lookup second;
+	int outcome;
+
+	if (!walk__is_disputed(walk, frame, &second))
+		return walk__step(walk, frame);
+
+	frame->func = walk->frame.at.func;
+	outcome = walk__step_by_rule(walk, frame, &second);
+	if (outcome == STEPPED)
+		return outcome;
+
+	frame->cfa = 0;
+	return CALLCHAIN_STOP_BAD_FRAME;
 }
 
 static void walk__run(struct walk *walk, struct unwind_stack *stack)
@@ -314,7 +362,10 @@ static void walk__run(struct walk *walk, struct unwind_stack *stack)
 		int outcome;
 
 		unwind_dump__prefetch(&state->dump, sp);
-		outcome = walk__step(walk, frame);
+		if (stack->nr < walk->failed_at && walk->failed_at - stack->nr <= SUSPECTS_MAX)
+			outcome = walk__step_suspect(walk, frame);
+		else
+			outcome = walk__step(walk, frame);
 		if (outcome != STEPPED) {
 			stack->stop = outcome;
 			return;
@@ -367,11 +418,11 @@ static bool get_stack(struct unwind_stack *stack, struct thread *thread,
 
 		state = top;
 		walk__run(&walk, stack);
-		if (stack->stop != CALLCHAIN_STOP_BAD_FRAME || walk.retry)
+		if (stack->stop != CALLCHAIN_STOP_BAD_FRAME || walk.failed_at)
 			break;
 
+		walk.failed_at = stack->nr;
 		stack->nr = leaf;
-		walk.retry = true;
 	}
 
 	if (has_lost_stack(&top, sample)) {
