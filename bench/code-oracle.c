@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * code-oracle [-s] [-v] FILE: compare the frames that are read from FILE's code
+ * code-oracle [-csv] FILE: compare the frames that are read from FILE's code
  * with its unwind tables, at each instruction of the ranges "LOW..HIGH" on stdin.
  *
  * The reader never sees the tables. With -s it sees no names of functions either.
- * -v lists the instructions that are not right. Prints how many instructions
- * are right, wrong, unchecked and missing, and for how many the tables are no oracle.
+ * -c is for tables that hold only at calls. -v lists the instructions that are not
+ * right. Prints how many instructions are right, wrong, unchecked and missing, and
+ * for how many the tables are no oracle.
  */
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -192,18 +193,19 @@ static bool is_plainly_wrong(Dwarf_CFI *cfi, const struct code_text *text, u64 l
 int main(int argc, char **argv)
 {
 	unsigned long long low, high, counts[NO_ORACLE + 1] = {};
-	bool stripped = false, verbose = false;
+	bool only_calls = false, stripped = false, verbose = false;
 	struct code_text text = {};
 	struct code_reader reader;
 	Dwarf_CFI *cfi;
 	Elf *elf;
 
-	for (int opt; (opt = getopt(argc, argv, "sv")) > 0;) {
+	for (int opt; (opt = getopt(argc, argv, "csv")) > 0;) {
+		only_calls |= opt == 'c';
 		stripped |= opt == 's';
 		verbose |= opt == 'v';
 	}
 	if (optind != argc - 1)
-		errx(1, "usage: code-oracle [-s] [-v] FILE <RANGES");
+		errx(1, "usage: code-oracle [-csv] FILE <RANGES");
 
 	elf_version(EV_CURRENT);
 	elf = elf_begin(open(argv[optind], O_RDONLY), ELF_C_READ_MMAP, NULL);
@@ -214,7 +216,7 @@ int main(int argc, char **argv)
 	code_reader__init(&reader, &text);
 	while (scanf("%llx..%llx", &low, &high) == 2) {
 		struct code_effect effect;
-		bool is_dead = false, is_oracle;
+		bool is_dead = false, is_oracle, is_call;
 
 		if (!code_text__at(&text, low, 1)) {
 			code_reader__exit(&reader);
@@ -226,7 +228,7 @@ int main(int argc, char **argv)
 			code_reader__init(&reader, &text);
 		}
 
-		is_oracle = !is_plainly_wrong(cfi, &text, low, high);
+		is_oracle = !only_calls && !is_plainly_wrong(cfi, &text, low, high);
 		for (u64 addr = low; addr < high; addr += effect.len) {
 			code_text__decode(&text, addr, &effect);
 			/* Traps, and the padding after a jump or a return, are never sampled. */
@@ -234,8 +236,11 @@ int main(int argc, char **argv)
 				continue;
 
 			is_dead = effect.flow == FLOW_JUMP || effect.flow >= FLOW_RETURN;
-			counts[is_oracle ? judge(cfi, &reader, addr, effect.flow == FLOW_CALL, verbose) :
-			       NO_ORACLE]++;
+			is_call = effect.flow == FLOW_CALL;
+			if (is_oracle || (only_calls && is_call))
+				counts[judge(cfi, &reader, addr, is_call, verbose)]++;
+			else
+				counts[NO_ORACLE]++;
 		}
 	}
 	printf("%llu %llu %llu %llu %llu\n", counts[RIGHT], counts[WRONG], counts[UNCHECKED],

@@ -16,15 +16,17 @@ mapfile -t flags < <(head -1 "$objects/util/.machine.o.cmd" |
 		     grep -oE -- ' -(std=|f|[IDU])[^" ]+' | sed 's/^ //; s/fuzzer-no-link/fuzzer/')
 mapfile -t libraries < <(readelf -d "$objects/perf" | sed -n 's/.*NEEDED.*\[\(.*\)\]/-l:\1/p')
 
-mkdir -p "$out/tables.corpus" "$out/go.corpus"
+mkdir -p "$out/tables.corpus" "$out/go.corpus" "$out/code.corpus"
 objcopy --localize-symbol=main "$objects/perf-in.o" "$out/perf-in.o"
 for target in x86_64 i386 aarch64; do
 	for variant in -Wl,--eh-frame-hdr -Wl,--no-eh-frame-hdr -DDEBUG_FRAME; do
 		clang --target=$target-linux-gnu -fuse-ld=lld -nostdlib -static -Wl,-N,--build-id=none \
-			$variant fuzz/tables-seed.S -o "$out/tables.corpus/$target$variant"
+			$variant fuzz/seeds/tables.S -o "$out/tables.corpus/$target$variant"
 	done
 	clang --target=$target-linux-gnu -fuse-ld=lld -nostdlib -static -Wl,-N,--build-id=none \
-		fuzz/go-seed.S -o "$out/go.corpus/$target"
+		fuzz/seeds/go.S -o "$out/go.corpus/$target"
+	clang --target=$target-linux-gnu -fuse-ld=lld -nostdlib -shared -fPIC -O2 -Wl,-N,-e,start \
+		-fstack-clash-protection -w fuzz/seeds/code.c -o "$out/code.corpus/$target"
 done
 
 export UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1:suppressions=fuzz/ubsan.supp
