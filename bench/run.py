@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0
-"""run.py [truth|speed|record|scale|runtimes|skid]...: print the tables of docs/benchmarks.md."""
+"""run.py [truth|speed|record|scale|runtimes|code|skid]...: print the tables of docs/benchmarks.md."""
 import subprocess
 import sys
 
+import code_rules
 import record
 import runtimes
 import scale
@@ -18,7 +19,7 @@ def skid() -> None:
 
 
 PARTS = {"truth": truth.main, "speed": speed.main, "record": record.main, "scale": scale.main,
-         "runtimes": runtimes.main, "skid": skid}
+         "runtimes": runtimes.main, "code": code_rules.main, "skid": skid}
 
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(PARTS):

@@ -3,8 +3,9 @@
 -mode(compile).
 
 step(Round) ->
-    Words = [integer_to_binary(I * Round rem 211) || I <- lists:seq(1, 500)],
+    Words = [integer_to_binary(I * Round rem 211) || I <- lists:seq(1, 100)],
     map_size(maps:from_keys(lists:sort(Words), Round)).
 
 main(_) ->
-    io:format("~p~n", [lists:sum([step(Round) || Round <- lists:seq(1, 8000)])]).
+    Add = fun(Round, Sum) -> Sum + step(Round) end,
+    io:format("~p~n", [lists:foldl(Add, 0, lists:seq(1, 40000))]).

@@ -8,11 +8,13 @@ static int compare(const void *a, const void *b) { return *(int *)a - *(int *)b;
 
 static void sort_some(void)
 {
-	int numbers[20000];
+	int numbers[1000];
 
-	for (int i = 0; i < 20000; i++)
-		numbers[i] = i * 7919 % 20011;
-	qsort(numbers, 20000, sizeof(*numbers), compare);
+	for (int round = 0; round < 20; round++) {
+		for (int i = 0; i < 1000; i++)
+			numbers[i] = i * 7919 % 1009;
+		qsort(numbers, 1000, sizeof(*numbers), compare);
+	}
 }
 */
 import "C"
