@@ -223,6 +223,7 @@ int main(int argc, char **argv)
 			code_text__exit_elf(&text);
 			if (!code_text__init_elf(&text, elf, low))
 				errx(1, "no code at %llx", low);
+			code_text__read_symbols(&text, elf);
 			if (stripped)
 				text.funcs.nr = 0;
 			code_reader__init(&reader, &text);

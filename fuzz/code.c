@@ -62,6 +62,7 @@ static void read_elf(const u8 *data, size_t size)
 	GElf_Ehdr ehdr;
 
 	if (gelf_getehdr(elf, &ehdr) && code_text__init_elf(&text, elf, ehdr.e_entry)) {
+		code_text__read_symbols(&text, elf);
 		read_text(&text);
 		code_text__exit_elf(&text);
 	}

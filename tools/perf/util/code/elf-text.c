@@ -15,17 +15,18 @@ static bool never_returns(const char *name)
 	static const char * const names[] = {
 		"abort", "err", "errx", "exit", "longjmp", "pthread_exit", "quick_exit",
 		"siglongjmp", "thrd_exit", "verr", "verrx", "_Exit", "_exit", "_longjmp",
-		"_Unwind_Resume", "_ZSt9terminatev", "__assert_fail", "__assert_perror_fail",
+		"_Unwind_Resume", "__assert_fail", "__assert_perror_fail",
 		"__chk_fail", "__cxa_bad_cast", "__cxa_bad_typeid", "__cxa_call_terminate",
 		"__cxa_call_unexpected", "__cxa_rethrow", "__cxa_throw",
 		"__cxa_throw_bad_array_new_length", "__fortify_fail", "__libc_start_main",
 		"__longjmp_chk", "__stack_chk_fail", "__stack_chk_fail_local",
 	};
 
-	/* std::__throw_length_error() and the like */
-	if (strstarts(name, "_Z") && (strstarts(name, "_ZSt") || strstarts(name, "_ZNSt3__1")) &&
-	    (strstr(name, "__throw_") || strstr(name, "__glibcxx_assert_fail")))
-		return true;
+	/* std::terminate(), std::__throw_length_error() and the like */
+	if (strstarts(name, "_Z"))
+		return (strstarts(name, "_ZSt") || strstarts(name, "_ZNSt3__1")) &&
+		       (!strcmp(name, "_ZSt9terminatev") || strstr(name, "__throw_") ||
+			strstr(name, "__glibcxx_assert_fail"));
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
 		if (name[0] == names[i][0] && !strcmp(name, names[i]))
@@ -126,7 +127,7 @@ static void code_text__add_funcs(struct code_text *text, Elf *elf, Elf_Scn *scn,
 		text->funcs.entries[text->funcs.nr++] = (struct code_symbol){
 			.addr = sym.st_value,
 			.end = sym.st_value + sym.st_size,
-			.is_part = strstr(name, ".cold"),
+			.is_part = GELF_ST_BIND(sym.st_info) == STB_LOCAL && strstr(name, ".cold"),
 			.never_returns = never_returns(name),
 		};
 	}
@@ -225,14 +226,17 @@ static void code_text__find_got(struct code_text *text, Elf *elf, u64 *got, u64 
 
 bool code_text__init_elf(struct code_text *text, Elf *elf, u64 addr)
 {
-	u64 got = UINT64_MAX, got_end = 0;
 	GElf_Ehdr ehdr;
-	GElf_Shdr shdr;
 
 	memset(text, 0, sizeof(*text));
 	text->isa = gelf_getehdr(elf, &ehdr) ? isa_of(&ehdr) : NULL;
-	if (!text->isa || !code_text__find_segment(text, elf, addr) || !code_text__at(text, addr, 1))
-		return false;
+	return text->isa && code_text__find_segment(text, elf, addr) && code_text__at(text, addr, 1);
+}
+
+void code_text__read_symbols(struct code_text *text, Elf *elf)
+{
+	u64 got = UINT64_MAX, got_end = 0;
+	GElf_Shdr shdr;
 
 	code_text__find_got(text, elf, &got, &got_end);
 	for (Elf_Scn *scn = NULL; (scn = elf_nextscn(elf, scn)) && gelf_getshdr(scn, &shdr);) {
@@ -243,7 +247,6 @@ bool code_text__init_elf(struct code_text *text, Elf *elf, u64 addr)
 	}
 	code_symbols__sort(&text->funcs);
 	code_symbols__sort(&text->slots);
-	return true;
 }
 
 void code_text__exit_elf(struct code_text *text)

@@ -103,7 +103,8 @@ static struct span code_reader__bounds(struct code_reader *reader, u64 addr)
 
 	if (reader->narrow)
 		reader->narrow(reader->arg, addr, &span.low, &span.high);
-	span.is_searched = text->size <= SMALL_TEXT || span.high - span.low > SMALL_GAP;
+	span.is_searched = !reader->no_search &&
+			   (text->size <= SMALL_TEXT || span.high - span.low > SMALL_GAP);
 
 	if (!span__fit_symbols(&span, &text->funcs, addr) && span.is_searched) {
 		called = code_xrefs__last_called(&reader->xrefs, addr);

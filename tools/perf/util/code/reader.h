@@ -23,6 +23,7 @@
  * @narrow: If set, moves *@low and *@high towards @addr, to the nearest places
  *	that no function reaches across, such as the ends of a section.
  * @arg: Passed to @narrow.
+ * @no_search: If set, the whole text is never searched for calls and jumps.
  * @callees: What is known of its calls.
  * @xrefs: And of who calls what.
  * @spans: The spans that have been surveyed.
@@ -31,6 +32,7 @@ struct code_reader {
 	const struct code_text *text;
 	void (*narrow)(void *arg, u64 addr, u64 *low, u64 *high);
 	void *arg;
+	bool no_search;
 	struct code_callees callees;
 	struct code_xrefs xrefs;
 	struct u64_map spans;

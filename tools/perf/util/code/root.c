@@ -59,7 +59,7 @@ bool code__is_entry(const struct code *code, u64 ip)
 static struct code_insn end_of_run(const struct code *code, u64 ip, unsigned int max)
 {
 	while (max--) {
-		struct code_insn insn = code__insn(code, ip);
+		struct code_insn insn = code__decode(code, ip);
 
 		if (insn.op == CODE_JUMP && insn.target - ip <= HOP_MAX)
 			ip = insn.target;

@@ -11,29 +11,39 @@
 #include "dso-image.h"
 #include "map.h"
 #include "unwind-cfi/index.h"
+#include "unwind-cfi/source-tables.h"
 #include "unwind-cfi/source.h"
 
 /* Linkers make one segment of code, and tools that rewrite a program add one or two. */
 #define SEGMENTS_MAX	4
+/*
+ * In bytes. Every library has a few stubs without tables, from crtbegin.o, which run at
+ * exit. Reading a large one's symbols for those would cost more than all its other frames.
+ */
+#define STUBS_MAX	512
+#define LARGE_TEXT	(256 * 1024)
 
 /**
  * struct dso_code - What has been read from a file's code.
- * @image: The file.
+ * @dso: The owner of this.
+ * @image: Its file.
  * @entries: Where its unwind table has entries. No function reaches across those.
  * @rules: The address of a struct code_frame to its rule.
  * @rule_list: The list that owns the rules.
  * @nr_segments: The length of @segments.
- * @segments: Those that have been asked about.
+ * @segments: Those that have been asked about. Each has a reader for stubs, which
+ *	has only the bytes, and one for the rest, which has symbols from its first use on.
  */
 struct dso_code {
+	struct dso *dso;
 	const struct dso_image *image;
 	struct cfi_index entries;
 	struct u64_map rules;
 	struct cfi_rule *rule_list;
 	unsigned int nr_segments;
 	struct code_segment {
-		struct code_text text;
-		struct code_reader reader;
+		struct code_text bytes, text;
+		struct code_reader stub_reader, reader;
 	} segments[SEGMENTS_MAX];
 };
 
@@ -42,6 +52,7 @@ static void dso_code__exit(void *state)
 	struct dso_code *code = state;
 
 	for (unsigned int i = 0; i < code->nr_segments; i++) {
+		code_reader__exit(&code->segments[i].stub_reader);
 		code_reader__exit(&code->segments[i].reader);
 		code_text__exit_elf(&code->segments[i].text);
 	}
@@ -56,6 +67,20 @@ static void narrow_to(u64 edge, u64 addr, u64 *low, u64 *high)
 		*low = max(*low, edge);
 	else
 		*high = min(*high, edge);
+}
+
+/* @addr has no rule. The index tells that the entry before it starts at @low, but not its end. */
+static u64 gap_start(struct dso *dso, u64 low, u64 addr, u64 high)
+{
+	while (high - low > 1) {
+		u64 mid = low + (high - low) / 2;
+
+		if (mid < addr && dso__cfi_rule(dso, mid))
+			low = mid;
+		else
+			high = mid;
+	}
+	return high;
 }
 
 static void dso_code__narrow(void *arg, u64 addr, u64 *low, u64 *high)
@@ -73,28 +98,62 @@ static void dso_code__narrow(void *arg, u64 addr, u64 *low, u64 *high)
 			narrow_to(shdr.sh_addr + shdr.sh_size, addr, low, high);
 		}
 	}
+
+	if (!dso__cfi_rule(code->dso, addr) && dso__cfi_rule(code->dso, *low))
+		*low = gap_start(code->dso, *low, addr, *high);
 }
 
-static struct code_reader *dso_code__reader(struct dso_code *code, const struct dso_image *image,
-					    u64 addr)
+static void dso_code__init_reader(struct dso_code *code, struct code_reader *reader,
+				  const struct code_text *text)
 {
+	code_reader__init(reader, text);
+	reader->narrow = dso_code__narrow;
+	reader->arg = code;
+}
+
+static struct code_segment *dso_code__segment(struct dso_code *code, const struct rule_query *query)
+{
+	const struct dso_image *image = query->image;
 	struct code_segment *segment = code->segments;
 
 	for (; segment < code->segments + code->nr_segments; segment++) {
-		if (code_text__at(&segment->text, addr, 1))
-			return &segment->reader;
+		if (code_text__at(&segment->bytes, query->addr, 1))
+			return segment;
 	}
 	if (code->nr_segments == SEGMENTS_MAX ||
-	    !code_text__init_elf(&segment->text, image->elf, addr))
+	    !code_text__init_elf(&segment->bytes, image->elf, query->addr))
 		return NULL;
 
 	if (!code->nr_segments++) {
+		code->dso = map__dso(query->map);
 		code->image = image;
 		cfi_index__init(&code->entries, image, /*eh_frame=*/true);
 	}
-	code_reader__init(&segment->reader, &segment->text);
-	segment->reader.narrow = dso_code__narrow;
-	segment->reader.arg = code;
+	dso_code__init_reader(code, &segment->stub_reader, &segment->bytes);
+	segment->stub_reader.no_search = true;
+	return segment;
+}
+
+static struct code_reader *dso_code__reader(struct dso_code *code, const struct rule_query *query)
+{
+	struct code_segment *segment = dso_code__segment(code, query);
+	u64 low, high;
+
+	if (!segment)
+		return NULL;
+
+	low = segment->bytes.addr;
+	high = low + segment->bytes.size;
+	dso_code__narrow(code, query->addr, &low, &high);
+	if (segment->bytes.size >= LARGE_TEXT && high - low <= STUBS_MAX &&
+	    !dso__cfi_rule(code->dso, query->addr))
+		return &segment->stub_reader;
+
+	if (!segment->reader.text) {
+		segment->text = segment->bytes;
+		code_text__read_symbols(&segment->text, query->image->elf);
+		dso_code__init_reader(code, &segment->reader, &segment->text);
+	}
 	return &segment->reader;
 }
 
@@ -152,7 +211,7 @@ static bool code_source__lookup(const struct rule_query *query, struct cfi_looku
 {
 	struct dso_code *code = query->image ?
 				dso__source_state(map__dso(query->map), &rule_source__code) : NULL;
-	struct code_reader *reader = code ? dso_code__reader(code, query->image, query->addr) : NULL;
+	struct code_reader *reader = code ? dso_code__reader(code, query) : NULL;
 	const struct code_frame *frame;
 	struct cfi_rule *rule;
 	u64 func, end;
