@@ -139,7 +139,7 @@ int main(void)
 	void *volatile record[2] = { 0, (char *)pointer + 1 };
 
 	asm volatile("imul $1, %0, %%rbp; and $-64, %%rsp; mov $100000000, %%eax; 1: dec %%eax\n"
-		     "jnz 1b; mov $231, %%eax; xor %%edi, %%edi; syscall" : : "a"(record) : "rbp");
+		     "jnz 1b; mov $231, %%eax; xor %%edi, %%edi; syscall; ud2" : : "a"(record) : "rbp");
 }
 END
 try "A frame pointer that leads to no call" \
@@ -163,5 +163,13 @@ try "musl" 'musl-gcc -O2 -static threads.c -o t' '^leaf;' \
 	'leaf;(main;libc_start_main_stage2;_start|run;start;__clone);root'
 try "musl, shared" 'musl-gcc -O2 threads.c -o t' '^leaf;' \
 	'leaf;(main;[^;]*;_start|run;[^;]*;[^;]*);root'
+
+# LuaJIT's helpers are under the interpreter's one rule, which finds a zero there.
+if command -v luajit > /dev/null; then
+	sample luajit -joff -e 'local s = 0; for i = 1, 1e7 do s = s + math.floor(i / 3.5) % 7 end'
+	holds "LuaJIT's helpers" . '.*;_(dl_)?start(_user)?;root'
+else
+	skip_case "LuaJIT's helpers" "luajit is not installed"
+fi
 
 finish
