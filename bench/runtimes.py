@@ -2,6 +2,7 @@
 """How many stacks are whole in other languages, against plain `perf record -g`?
 
 Each runtime is looked for on the caller's PATH, and run with the flags that the manual gives.
+runtimes.py [NAME...] picks some.
 """
 import json
 import os
@@ -40,11 +41,11 @@ RUNTIMES = [
             f"echo {shlex.quote(DOTNET_PROJECT)} > Work.csproj && {DOTNET_OFFLINE}"
             " dotnet build -c Release -o net --source . --disable-build-servers",
             f"env {DOTNET_OFFLINE} DOTNET_PerfMapEnabled=3 DOTNET_EnableWriteXorExecute=0"
-            " dotnet net/Work.dll"),
+            " DOTNET_ReadyToRun=0 dotnet net/Work.dll"),
     Runtime("Node.js", "node --version", "true",
             "node --perf-basic-prof --interpreted-frames-native-stack work.js"),
-    Runtime("numpy", "python3 -c 'import numpy; print(numpy.__version__)'", "true",
-            "env OPENBLAS_NUM_THREADS=1 python3 work_numpy.py"),
+    Runtime("numpy", "/usr/bin/python3 -c 'import numpy; print(numpy.__version__)'", "true",
+            "env OPENBLAS_NUM_THREADS=1 /usr/bin/python3 work_numpy.py"),
     Runtime("OCaml", "ocamlopt -version", "ocamlopt -g work.ml -o ocaml-work", "./ocaml-work"),
     Runtime("LuaJIT", "luajit -v", "true", "luajit work.lua"),
     Runtime("LuaJIT -joff", "luajit -v", "true", "luajit -joff work.lua"),
@@ -54,7 +55,7 @@ RUNTIMES = [
 
 
 def shell(script: str) -> str:
-    path = shlex.quote("/usr/bin:" + os.environ["PATH"])
+    path = shlex.quote(os.environ["PATH"])
     return output("sh", "-c", f"PATH={path}; cd runtimes && {script}")
 
 

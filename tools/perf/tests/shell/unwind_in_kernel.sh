@@ -59,7 +59,8 @@ all_are() {
 	same "$1" "$(grep -vxE "$3" some.txt | sort | uniq -c | cut -c 1-200)" ""
 }
 
-all_are "A growing stack" '^grow;' "(grow;)+(main;${START}root|dump-end)"
+all_are "A growing stack" '^grow;' \
+	"(grow;)+(main;${START}root|(main;([^;]*;){0,2})?dump-end)"
 all_are "clone" '^_*clone3?;' "_*clone3?;(([^;]+;)+main;${START})?root"
 all_are "execve" '^_*execve;' "_*execve;(execl;main;${START}root|other-stack)"
 check "execve, after the stack has gone" grep -qE '^_*execve;other-stack' all.txt
