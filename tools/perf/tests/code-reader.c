@@ -106,6 +106,9 @@ static const struct code_case {
 	     X("\x8b\x1c\x24", NULL),			/* 1: mov (%esp),%ebx */
 	     X("\xc3", "sp+4 r3?"),			/* ret */
 	     X("\xc2\x04\x00", "sp+4")),		/* 2: ret $4 */
+	CASE(i386, "get_pc_thunk, with no call to it in sight",
+	     X("\x8b\x1c\x24", "sp+4 r3?"),		/* mov (%esp),%ebx */
+	     X("\xc3", NULL)),				/* ret */
 	CASE(i386, "an unknown callee returns a struct",
 	     X("\x83\xec\x08", "sp+4"),			/* sub $8,%esp */
 	     X("\x50", "sp+12"),			/* push %eax */

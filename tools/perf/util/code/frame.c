@@ -156,6 +156,10 @@ bool code_frame__of_exit(struct code_frame *frame, const struct code_state *stat
 		struct code_value value = i == CODE_KEPT_RA ? code_state__exit_address(state) :
 							      state->regs[reg];
 
+		/* i386's get_pc_thunk loads the return address, which restores nothing. */
+		if (i != CODE_KEPT_RA && code_value__equal(value, code_state__exit_address(state)))
+			continue;
+
 		if (code_value__equal(value, CODE_VALUE(reg, 0))) {
 			frame->same |= BIT(i);
 		} else if (value.loaded && !value.offset && value.base == cfa.base) {
