@@ -21,6 +21,7 @@ import (
 
 var sink int
 var nowhere *int
+var garbage []**int
 
 //go:noinline
 func leaf(n int) {
@@ -78,6 +79,11 @@ func work(mode string) {
 			for j := 0; j < 3000; j++ {
 				callers()
 			}
+		case "collects":
+			for j := 0; j < 5000; j++ {
+				garbage = append(garbage, new(*int))
+			}
+			runtime.GC()
 		case "faults":
 			faults()
 		case "grows":
@@ -205,6 +211,10 @@ holds "The vdso" "time.now;" "([^;]*;){0,3}time.now;(time.[a-z]*Now;)*${main}"
 record callers
 holds "The thread's stack" ';runtime.systemstack' \
 	".*;runtime.callers.func1;runtime.systemstack${abi};runtime.callers;main.callers;${main}"
+
+record collects
+holds "A caller that the chain skips" 'runtime.gcBgMarkWorker.func2;' \
+	".*;runtime.systemstack${abi};runtime.gcBgMarkWorker;([^;]*gowrap1;)?runtime.goexit${abi};"
 
 record grows
 same "A stack that is being moved has no callers" "$(whole ';runtime.copystack')" 0

@@ -20,6 +20,7 @@
 #include "unwind-cfi/check.h"
 #include "unwind-cfi/frame-pointer.h"
 #include "unwind-cfi/rule.h"
+#include "unwind-cfi/source-go.h"
 
 /* The frames that may come or go between a precise event and its interrupt. */
 #define SKID_RECORDS_MAX	8
@@ -73,12 +74,26 @@ static u64 chain_index_of(const struct ip_callchain *chain, const struct cfi_sta
 }
 
 /*
- * The last frame has made no record, so the chain skips its caller. The call before
- * @ra, which is the next entry, tells which function that is. Returns false if it does not.
+ * Which function has the record that returns to @ra? The call before that tells, unless it
+ * goes through a pointer. Go's systemstack() is given a closure of the function that calls it.
+ */
+static u64 record_owner(const struct unwind_stack *stack, const struct code *code, u64 ra)
+{
+	u64 func = code__callee(code, ra);
+
+	if (func || stack->nr < stack->user + 2)
+		return func;
+	return maps__go_closure_owner(code->maps,
+				      unwind_frame__lookup_ip(unwind_stack__last(stack) - 1));
+}
+
+/*
+ * The last frame has made no record, so the chain skips its caller, and goes on with
+ * @ra. Push that caller. Returns false if it is not known.
  */
 static bool push_skipped(struct unwind_stack *stack, const struct code *code, u64 ra)
 {
-	u64 func = code__callee(code, ra), callee = unwind_stack__last(stack)->func;
+	u64 func = record_owner(stack, code, ra), callee = unwind_stack__last(stack)->func;
 	unsigned int nr, matches = 0;
 	struct unwind_frame *frame;
 	u64 ras[CALLS_MAX], found = 0;
@@ -185,8 +200,7 @@ void unwind_chain__continue(struct unwind_stack *stack, struct thread *thread,
 		if (!caller.possible)
 			break;
 
-		/* Go's callers all keep a record, so that no more than one frame is missing. */
-		if (skips && !push_skipped(stack, &code, ra) && !at.rule->switches)
+		if (skips && !push_skipped(stack, &code, ra))
 			break;
 
 		at = caller.at;

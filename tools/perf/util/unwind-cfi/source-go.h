@@ -7,6 +7,7 @@
 
 struct dso_image;
 struct map;
+struct maps;
 
 /**
  * struct go_site - An address in a Go function.
@@ -42,5 +43,8 @@ bool go_site__fill_arm64(const struct go_site *site, struct cfi_rule *rule);
 
 /* For a program without a table: does the symbol at @ip name a function that switches stacks? */
 bool map__is_at_go_switch(struct map *map, u64 ip);
+
+/* If @ip is in a closure of Go's runtime, the start of the function that makes it; else 0. */
+u64 maps__go_closure_owner(struct maps *maps, u64 ip);
 
 #endif /* __PERF_UNWIND_CFI_SOURCE_GO_H */
