@@ -11,6 +11,8 @@
 #include "code/reader.h"
 
 #define TEXT_ADDR	0x10000
+/* In bytes. Longer junk only takes longer. */
+#define TEXT_MAX	512
 
 int LLVMFuzzerInitialize(int *argc __maybe_unused, char ***argv __maybe_unused)
 {
@@ -78,7 +80,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 
 	if (size >= SELFMAG && !memcmp(data, ELFMAG, SELFMAG))
 		read_elf(data, size);
-	else if (size)
+	else if (size && size <= TEXT_MAX)
 		read_text(&(struct code_text){
 			.isa = isas[data[0] % ARRAY_SIZE(isas)],
 			.bytes = data + 1,
