@@ -34,4 +34,14 @@ expect '[unknown]' $size 3.4.0 "$arch"
 expect '[unknown]' $size "$release" other
 expect '[unknown]' $((size + 4096))
 
+# Without CAP_SYSLOG, /proc/kallsyms may have only zeros.
+hidden=(setpriv --bounding-set=-all --inh-caps=-all)
+if "${hidden[@]}" grep -q '^0* T _text$' /proc/kallsyms 2> /dev/null; then
+	mkdir -p ".debug/[kernel.kallsyms]/$build_id"
+	cat /proc/kallsyms > ".debug/[kernel.kallsyms]/$build_id/kallsyms"
+	perf_file kernel-pipe "$start" $size "$ip" "$release" "$arch" "$build_id" > kernel.data
+	check "A cached copy serves a user to whom addresses are hidden" grep -qw schedule \
+		<(isolated "${hidden[@]}" "${perf}" script -i kernel.data -F ip,sym)
+fi
+
 finish

@@ -145,6 +145,32 @@ if command -v bzip2 > /dev/null; then
 	same "perf archive takes them to a machine with no cache" \
 		"$(run_perf stitch fold)" "$(cat wanted)"
 
+	cat > clock.c <<'END'
+#include <time.h>
+int main(void)
+{
+	struct timespec now;
+
+	for (int i = 0; i < 5000000; i++)
+		clock_gettime(CLOCK_MONOTONIC, &now);
+	return 0;
+}
+END
+	compile clock.c -o clock
+	keep -- ./clock
+	run_perf stitch fold > wanted
+	if grep -q _vdso_ wanted && command -v python3 > /dev/null; then
+		run_perf archive > /dev/null
+		check "It takes the vdso too" grep -q '/vdso$' <(tar tf perf.data.tar.bz2)
+
+		# As if it had been recorded under another kernel.
+		python3 -c 'import sys
+id, data = bytes.fromhex(sys.argv[1]), open("perf.data", "rb").read()
+open("perf.data", "wb").write(data.replace(id, id[::-1]))' "$(basename .debug/\[vdso\]/*)"
+		same "Another kernel's vdso gets no names from ours" \
+			"$(run_perf stitch fold 2> /dev/null | grep -c '_vdso_')" 0
+	fi
+
 	run_perf record -q -e cpu-clock:u -o perf.data ./without
 	check "perf archive says what it leaves out" \
 		grep -q 'leaving out .*/without' <(try_perf archive 2>&1)

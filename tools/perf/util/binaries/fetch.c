@@ -17,6 +17,7 @@
 #include "symbol.h"
 #include "symsrc.h"
 #include "util.h"
+#include "vdso.h"
 
 static bool dso__may_fetch(struct dso *dso)
 {
@@ -27,8 +28,9 @@ static bool dso__may_fetch(struct dso *dso)
 		return false;
 
 	/* The IDs that perf gives to files and to generated code are none of a server's business. */
-	return !dso__kernel(dso) && dso__has_build_id(dso) && name[0] == '/' &&
-	       !build_id__is_made_up(dso__bid(dso)) && !is_perf_pid_map_name(name);
+	return !dso__kernel(dso) && !dso__is_vdso(dso) && dso__has_build_id(dso) &&
+	       name[0] == '/' && !build_id__is_made_up(dso__bid(dso)) &&
+	       !is_perf_pid_map_name(name);
 }
 
 /* A large file takes long enough to look like a hang. Return non-zero to cancel. */

@@ -36,6 +36,7 @@
 #include "thread.h"
 #include "u64-map.h"
 #include "util.h"
+#include "vdso.h"
 
 /* Past this many, the file that has waited longest for a sample is let go. */
 #define HELD_MAX_FILES		8192
@@ -343,6 +344,29 @@ static int keeper__see_mmap(struct keeper *keeper, struct perf_record_mmap2 *mma
 	return 0;
 }
 
+/* The kernel gives the vdso no ID, and a reader on another machine would take its own. */
+static void identify_vdso(struct perf_record_mmap2 *mmap, struct machine *machine)
+{
+	struct thread *thread = machine__findnew_thread(machine, mmap->pid, mmap->tid);
+	struct dso *dso = thread ? machine__findnew_vdso(machine, thread) : NULL;
+	/* That of a 32-bit process is another, and perf may have failed to tell. */
+	bool is_like_ours = sizeof(long) == sizeof(u32) || mmap->start > UINT32_MAX;
+	struct build_id bid = { .size = 0, };
+
+	if (dso && dso__has_build_id(dso))
+		bid = *dso__bid(dso);
+	else if (dso)
+		filename__read_build_id(dso__long_name(dso), &bid);
+
+	if (is_like_ours && bid.size) {
+		mmap->header.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
+		mmap->build_id_size = bid.size;
+		memcpy(mmap->build_id, bid.data, bid.size);
+	}
+	dso__put(dso);
+	thread__put(thread);
+}
+
 /* @last is the map of the address before, and is updated. */
 static void mark_hit(struct maps *maps, u64 addr, struct map **last)
 {
@@ -396,6 +420,8 @@ int keeper__see(struct keeper *keeper, union perf_event *event, struct perf_samp
 	if (perf_event__maps_code_file(event))
 		return keeper__see_mmap(keeper, &event->mmap2, machine);
 
+	if (event->header.type == PERF_RECORD_MMAP2 && is_vdso_map(event->mmap2.filename))
+		identify_vdso(&event->mmap2, machine);
 	if (event->header.type == PERF_RECORD_EXIT && event->fork.pid == event->fork.tid)
 		keeper__tick(keeper, machine, event->fork.pid);
 	if (event->header.type != PERF_RECORD_SAMPLE)

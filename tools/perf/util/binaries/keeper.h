@@ -30,7 +30,7 @@ union perf_event;
 struct keeper *keeper__new(struct handover *handover, bool use_cache);
 void keeper__delete(struct keeper *keeper);
 
-/* Takes each of the kernel's records before @machine does. It may stamp an mmap event. */
+/* Takes each of the kernel's records before @machine does. It may add to an mmap event. */
 int keeper__see(struct keeper *keeper, union perf_event *event, struct perf_sample *sample,
 		struct machine *machine);
 

@@ -69,7 +69,9 @@ u64 mmap_event__key(const struct perf_record_mmap2 *mmap)
 	blake2s_init(&hash, sizeof(key));
 	blake2s_update(&hash, (const u8 *)mmap->filename, strlen(mmap->filename) + 1);
 	if (mmap_event__has_build_id(mmap)) {
-		blake2s_update(&hash, mmap->build_id, min_t(u8, mmap->build_id_size, BUILD_ID_SIZE));
+		u8 size = min_t(u8, mmap->build_id_size, BUILD_ID_SIZE);
+
+		blake2s_update(&hash, mmap->build_id, size);
 	} else {
 		const u64 inode[] = { mmap->maj, mmap->min, mmap->ino, mmap->ino_generation };
 

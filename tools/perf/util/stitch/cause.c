@@ -47,7 +47,8 @@ static const struct {
 	[STACK_CAUSE_TOO_DEEP] = {
 		"too-deep", "are deeper than 64 KB and than the kernel's 127 frames" },
 	[STACK_CAUSE_UNTOUCHED_PAGE] = {
-		"untouched-page", "end in a large frame, whose untouched pages the kernel does not copy" },
+		"untouched-page",
+		"end in a large frame, whose untouched pages the kernel does not copy" },
 	[STACK_CAUSE_ABSENT_PAGE] = {
 		"absent-page", "end at a page of the stack that was not in memory" },
 	[STACK_CAUSE_MISSING_FILE] = {
@@ -65,7 +66,8 @@ static const struct {
 	[STACK_CAUSE_READER_LIMIT] = {
 		"reader-limit", "end at a limit on the number of frames" },
 	[STACK_CAUSE_STITCH_LIMIT] = {
-		"stitch-limit", "have more than " __stringify(CALLCHAIN_STITCH_MAX_STACK) " frames" },
+		"stitch-limit",
+		"have more than " __stringify(CALLCHAIN_STITCH_MAX_STACK) " frames" },
 };
 
 const char *stack_cause__name(enum stack_cause cause)
@@ -228,8 +230,8 @@ static enum stack_cause max_stack_cause(const struct callchain_cursor *cursor,
 static bool is_in_exec(const struct callchain_cursor *cursor, const struct perf_sample *sample,
 		       const struct callchain_cursor_node *outermost)
 {
-	if (sample->cpumode != PERF_RECORD_MISC_KERNEL || outermost->origin != CALLCHAIN_ORIGIN_IP ||
-	    !perf_sample__is_unwound(sample))
+	if (sample->cpumode != PERF_RECORD_MISC_KERNEL ||
+	    outermost->origin != CALLCHAIN_ORIGIN_IP || !perf_sample__is_unwound(sample))
 		return false;
 
 	return cursor->stop == CALLCHAIN_STOP_OTHER_STACK ||

@@ -179,7 +179,8 @@ static void print_unnamed(const struct verdict *verdict, size_t top, FILE *fp)
 		const struct finding *dso = verdict->unnamed.items[i];
 
 		print_count(fp, dso->samples, verdict->stops.total);
-		fprintf(fp, "%" PRIu64 " frame%s in ", dso->frames, dso->frames == 1 ? "" : "s");
+		fprintf(fp, "%" PRIu64 " frame%s in ", dso->frames,
+			dso->frames == 1 ? "" : "s");
 		print_name(fp, dso->dso);
 		fputc('\n', fp);
 		/* Neighbours share a cure. */
