@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0
-"""run.py [truth|speed|record|scale|runtimes|code|skid]...: print the tables of docs/benchmarks.md."""
+"""run.py [truth|speed|record|scale|runtimes|code|skid]...: print docs/benchmarks.md's tables."""
 import subprocess
 import sys
+from collections.abc import Callable
 
 import code_rules
 import record
@@ -18,8 +19,9 @@ def skid() -> None:
     subprocess.run([sys.executable, ROOT / "bench" / "skid.py", PERF, STOCK], check=True)
 
 
-PARTS = {"truth": truth.main, "speed": speed.main, "record": record.main, "scale": scale.main,
-         "runtimes": runtimes.main, "code": code_rules.main, "skid": skid}
+PARTS: dict[str, Callable[[], None]] = {
+    "truth": truth.main, "speed": speed.main, "record": record.main, "scale": scale.main,
+    "runtimes": runtimes.main, "code": code_rules.main, "skid": skid}
 
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(PARTS):
