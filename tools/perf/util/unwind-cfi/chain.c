@@ -189,9 +189,13 @@ void unwind_chain__continue(struct unwind_stack *stack, struct thread *thread,
 	for (i = chain_index_of(chain, top, last_fp); i < chain->nr; i++) {
 		bool skips = may_skip_caller(&code, &at);
 		bool interrupted = at.rule && at.rule->interrupts;
-		u64 ra = chain->ips[i];
 		struct cfi_frame caller;
+		u64 ra;
 
+		if (at.rule && at.rule->two_records && !frame->is_activation && ++i == chain->nr)
+			break;
+
+		ra = chain->ips[i];
 		if (ra >= PERF_CONTEXT_MAX || !(skips || is_own_record(&code, &at, ra)))
 			break;
 

@@ -32,6 +32,8 @@ struct Dwarf_Frame_s;
  * @switches: The function may have moved to another stack, so that only the
  *	frame pointer leads on. Without @frame_record, that is still its caller's.
  * @interrupts: The runtime made up the call: the caller was stopped at any address.
+ * @two_records: It calls with the frame pointer at a second record, just below the true
+ *	one, so that a chain has a word of junk before its return address.
  * @saved: The registers that are at the CFA plus an offset.
  */
 struct cfi_rule {
@@ -48,6 +50,7 @@ struct cfi_rule {
 	} indirect;
 	u8 cfa_reg, nr_saved;
 	bool root:1, signal:1, frame_record:1, from_entry:1, clones:1, switches:1, interrupts:1;
+	bool two_records:1;
 	struct cfi_slot {
 		s32 reg:8, offset:24;
 	} saved[];

@@ -143,6 +143,10 @@ bool go_site__fill_x86_64(const struct go_site *site, struct cfi_rule *rule)
 	rule->frame_record = is_saved && site->addr >= prologue.done &&
 			     (prologue.pushes || !go_site__drops_frame(site));
 
+	/* Newer assemblers add a prologue to this function, which makes a record by hand too. */
+	rule->two_records = has_frame && prologue.pushes && !strcmp(site->func.name, "crosscall2") &&
+			    go_site__repoints_bp(site, &prologue);
+
 	/* No function switches in its prologue or its epilogue. */
 	if (has_frame && !rule->frame_record)
 		rule->switches = false;
