@@ -2,7 +2,7 @@
 /*
  * callers SHAPE: programs that tempt the joiner.
  *
- * In each, several callers lead to one recursive walk(), as they would to a parser or a
+ * In most, several callers lead to one recursive walk(), as they would to a parser or a
  * tree visitor. Their frames are of one size, so walk()'s lie at the same places under
  * all of them, and its deepest are further from the caller than an 8 KB dump reaches.
  */
@@ -146,11 +146,22 @@ static void pool(void)
 		pthread_join(threads[i], NULL);
 }
 
+static FRAME void descend(int depth, long rounds)
+{
+	volatile char pad[400];
+
+	pad[0] = 0;
+	spin(depth ? 100 : rounds);
+	if (depth)
+		descend(depth - 1, rounds);
+	sink += pad[0];
+}
+
 static FRAME void fill(long rounds)
 {
 	spin(rounds / 4);
 	if (rounds)
-		walk(&(struct job){ 36, 100, rounds }, 36);
+		descend(19, rounds);
 	sink++;
 }
 
@@ -175,7 +186,7 @@ static FRAME void name(void)				\
 WORKER(calm, 3 * UNIT / 2, 0)
 WORKER(noisy, 0, UNIT / 2)
 
-/* Only noisy() gets to walk(), but calm() is the caller that work() is mostly seen with. */
+/* Only noisy() gets to descend(), but calm() is the caller that work() is mostly seen with. */
 static void two_callers(void)
 {
 	for (int i = 0; i < JOBS / 2; i++) {

@@ -138,8 +138,10 @@ static bool describe(const struct join_graph *graph, u64 callee __maybe_unused, 
 {
 	u32 func = ra / FUNC_SIZE - 1;
 
-	caller->func = func_address(func);
-	caller->size = to_run(graph)->funcs[func].size;
+	*caller = (struct join_caller){
+		.func = func_address(func),
+		.size = to_run(graph)->funcs[func].size,
+	};
 	return true;
 }
 
@@ -275,8 +277,10 @@ static int run__join(struct run *run, bool is_live, struct score *score)
 		}
 	}
 
-	for (unsigned int i = 0; !err && !is_live && i < run->nr;
-	     i += CALLCHAIN_JOIN_REHEARSE_ONE_IN) {
+	for (unsigned int i = 0; !err && !is_live && i < run->nr; i++) {
+		if (below(run, CALLCHAIN_JOIN_REHEARSE_ONE_IN))
+			continue;
+
 		sample__cut(&run->samples[i], &stack);
 		callchain_join__rehearse(join, &run->samples[i].point, &run->graph, &stack);
 	}
@@ -298,7 +302,8 @@ static int check_programs(bool is_live)
 {
 	const unsigned int nr_samples = NR_PROGRAMS * NR_SAMPLES;
 	/* A rival that is first seen late cannot undo the joins that were made before. */
-	const unsigned int worst_percent = is_live ? 5 : 3;
+	const unsigned int worst_percent = is_live ? 3 : 1;
+	const unsigned int false_one_in = is_live ? 200 : 1000;
 	struct run *run = malloc(sizeof(*run));
 	unsigned int worst = 0;
 	struct score all = {};
@@ -323,10 +328,10 @@ static int check_programs(bool is_live)
 		 nr_samples, all.cut, all.whole, all.wrong, worst);
 	TEST_ASSERT_VAL("no memory", !err);
 	TEST_ASSERT_VAL("the programs are too shallow", all.cut > nr_samples / 2);
-	TEST_ASSERT_VAL("over 0.5% are false", all.wrong <= nr_samples / 200);
+	TEST_ASSERT_VAL("too many are false", all.wrong <= nr_samples / false_one_in);
 	TEST_ASSERT_VAL("too many of one program's are false",
 			worst <= NR_SAMPLES * worst_percent / 100);
-	TEST_ASSERT_VAL("too few are whole", all.whole > all.cut / 20);
+	TEST_ASSERT_VAL("too few are whole", all.whole > all.cut / 4);
 	return TEST_OK;
 }
 

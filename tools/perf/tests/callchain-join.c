@@ -62,8 +62,10 @@ static unsigned int other_calls(const struct join_graph *graph, u64 func, u64 ra
 static bool describe(const struct join_graph *graph __maybe_unused, u64 func __maybe_unused, u64 ra,
 		     struct join_caller *caller)
 {
-	caller->func = ra - ra % FUNC_SIZE;
-	caller->size = frame_size(ra / FUNC_SIZE);
+	*caller = (struct join_caller){
+		.func = ra - ra % FUNC_SIZE,
+		.size = frame_size(ra / FUNC_SIZE),
+	};
 	return true;
 }
 
@@ -207,7 +209,9 @@ static int test__cases(struct test_suite *test __maybe_unused, int subtest __may
 		{ "not by a majority", "axcd+ *ab|cde axcd+ abcd", "!cde" },
 		{ "not by the nearest", "axcd abcd+ *ax|cde abcd+", "!cde" },
 
-		{ "by the registers", "ab1cd ax2cd+ *ab1|cde ax2cd+ ab1cd", "abcde" },
+		{ "by the registers", "ab1cd+ ax2cd+ *ab1|cde+ ax2cd+ ab1cd+", "abcde" },
+		{ "by those of one call", "ax2cd+ ab1cd *ab1|cde+ ab1cd ax2cd+", "abcde" },
+		{ "not by those that were passed on", "a1bcd a2bcd *a2x|cde+ a3bcd", "?cde" },
 		{ "not by registers that both have", "ab1cd ax1cd *ab1|cde ab1cd", "!cde" },
 		{ "not by registers that nobody has had", "ab1cd ax2cd *ay3|cde", "!cde" },
 		{ "not by few, where others are shared", "ab1cd ax1cd ab2cd *ax2|cde+ ax3cd ab2cd", "!cde" },
@@ -217,6 +221,7 @@ static int test__cases(struct test_suite *test __maybe_unused, int subtest __may
 		{ "not between two calls", "ax1c3d ab2c4d *ax7|c5de ab8c6d", "!cde" },
 
 		{ "where a rival's frame is of another size", "#aXc abcd *ab|cde+", "abcde" },
+		{ "not where a rival's frames add up", "a1Bcd a2Bcd *a3xy|cde+ a4Bcd", "?cde" },
 		{ "long after, where nothing calls the rival", "#xc abcd+ *ab|cde+", "abcde" },
 		{ "not long after, where its caller could", "abcd+ *ax|cde+", "?cde" },
 		{ "not where all else is unlike", "ab1cd+ *ax2|cde ab1cd+", "?cde" },
@@ -301,9 +306,57 @@ static int test__bounded(struct test_suite *test __maybe_unused, int subtest __m
 	return result;
 }
 
+/* A stack of the thread 0, in which each frame's registers hold the number @round. */
+static int learn_round(struct callchain_join *join, const char *text, u32 round,
+		       struct join_point *point)
+{
+	struct unwind_stack stack;
+
+	make_stack(&stack, text);
+	for (unsigned int i = 0; i < stack.nr; i++)
+		stack.frames[i].state = round;
+	return callchain_join__learn(join, 0, &stack, point);
+}
+
+/* No two sightings are alike, so they are too many to summarise, and then to keep. */
+static int check_varied(struct callchain_join *join)
+{
+	const char *whole = "abcdefghijklmnopqrst", *cut = "abcdefghijklmnopqr|st";
+	struct join_point point;
+	struct program program;
+	u32 round = 1;
+
+	program__init(&program, whole);
+	while (callchain_join__bytes(join) <= CALLCHAIN_JOIN_MAX_BYTES)
+		TEST_ASSERT_VAL("no memory", !learn_round(join, whole, round++, &point));
+
+	TEST_ASSERT_VAL("no memory", !learn_round(join, cut, round, &point));
+	for (int i = 0; i < MANY; i++)
+		TEST_ASSERT_VAL("before", !strcmp(complete(join, &program, &point, cut), whole));
+
+	callchain_join__trim(join);
+	TEST_ASSERT_VAL("too much is left",
+			callchain_join__bytes(join) <= CALLCHAIN_JOIN_MAX_BYTES / 2);
+	TEST_ASSERT_VAL("no memory", !learn_round(join, cut, round, &point));
+	TEST_ASSERT_VAL("after", !strcmp(complete(join, &program, &point, cut), whole));
+	return TEST_OK;
+}
+
+static int test__varied(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	struct callchain_join *join = callchain_join__new();
+	int result;
+
+	TEST_ASSERT_VAL("no memory", join);
+	result = check_varied(join);
+	callchain_join__delete(join);
+	return result;
+}
+
 static struct test_case tests__callchain_join[] = {
 	TEST_CASE("Known cases", cases),
 	TEST_CASE("Memory is bounded, and doubts are kept", bounded),
+	TEST_CASE("Registers that never repeat", varied),
 	{ .name = NULL, }
 };
 

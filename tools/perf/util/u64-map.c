@@ -30,7 +30,8 @@ int u64_map__set(struct u64_map *map, u64 key, void *value)
 		return -ENOMEM;
 
 	slot = u64_map__slot(map, key);
-	map->nr += !slot->value;
+	if (!slot->value)
+		map->nr++;
 	*slot = (struct u64_map_slot){ key, value };
 	return 0;
 }

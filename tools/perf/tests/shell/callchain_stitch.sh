@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Join cut stacks with --stitch
+# Join cut stacks with --stitch (exclusive)
 
 # shellcheck source=lib/unwind.sh
 . "$(dirname "$0")"/lib/unwind.sh
@@ -19,5 +19,17 @@ check "perf report" awk '$NF ~ /^(deep..|bottom)$/ { workload += $2 } $NF == "st
 
 sample -o - perf test -w stacks deep > pipe.data
 data=- holds "From a pipe" '^bottom;' "${DEEP}" --stitch < pipe.data
+
+env -i "${perf}" test -w stacks deep 100000 &
+pid=$!
+at_exit "kill ${pid}"
+# Stacks stay cut until the program has come up for the first time, which then counts less and less.
+main_share() {
+	(sleep 6; echo q) | run_perf top -p "${pid}" -e cpu-clock:u -F 2000 -d 1 --stdio --children -s sym \
+		-E 100 --call-graph dwarf --stitch |
+		awk '/\] main$/ { share = $1 } END { print int(share) }'
+}
+share=$(main_share)
+check "perf top has ${share}% under main" [ "${share}" -ge 90 ]
 
 finish

@@ -63,4 +63,58 @@ if build "Two callers past 64 KB" 'cc -O2 -g -DDEPTH=157 callers.c -o t'; then
 	hardly_any "Nor does it past 64 KB" '^deep;' ';calm;'
 fi
 
+# big() does all its work so far down that no sample shows it. small() is seen, at any depth.
+cat > walk.c <<'END'
+#include "burn.h"
+NOINLINE void walk(int depth)
+{
+	volatile char pad[200];
+
+	pad[0] = 0;
+	if (depth)
+		walk(depth - 1);
+	else
+		SPIN(200000);
+	sink += pad[0];
+}
+void wrap(void) { walk(70); }
+END
+cat > main.c <<'END'
+#include <stdlib.h>
+#include "burn.h"
+void walk(int depth), big(void);
+NOINLINE void small(void) { volatile char pad[PAD]; pad[0] = 0; walk(rand() % 60); sink += pad[0]; }
+int main(void)
+{
+	for (int i = 0; i < 1000; i++) {
+		if (PHASES ? i < 500 : i % 2)
+			small();
+		else
+			big();
+	}
+	return 0;
+}
+END
+
+# unseen NAME BIG BUILD: with BIG as the source of big(), no stack of its depth has small().
+unseen() {
+	printf '#include "burn.h"\nvoid walk(int), wrap(void);\n%s\n' "$2" > big.c
+	build "$1" "$3" || return 0
+	sample ./t
+	run_perf stitch -q -o out.data
+	hardly_any "$1" '^walk;' '^(walk;){71}small;'
+}
+
+twin='void big(void) { volatile char pad[16]; pad[0] = 0; walk(70); sink += pad[0]; }'
+one_file='cc -O2 -DPAD=16 -DPHASES=0 walk.c main.c big.c -o t'
+unseen "A twin that passes on the same registers" "${twin}" "${one_file}"
+unseen "A twin by way of a tail call" "${twin/walk(70)/wrap()}" "${one_file}"
+unseen "Two frames that add up to the caller's" \
+	'NOINLINE void inner(void) { walk(70); sink++; } void big(void) { inner(); sink++; }' \
+	"${one_file}"
+unseen "A twin in a third file" "${twin}" '
+	cc -O2 -shared -fPIC -Wl,-Bsymbolic walk.c -o libwalk.so
+	cc -O2 -shared -fPIC big.c -o libbig.so
+	cc -O2 -DPAD=16 -DPHASES=1 main.c ./libbig.so ./libwalk.so -o t'
+
 finish

@@ -79,4 +79,6 @@ mv perf.data input.data
 agrees "perf" perf report -i input.data --stdio
 agrees "a shell" bash -c 'f() { (($1)) && f $(($1 - 1)); }; for ((i = 0; i < 3000; i++)); do f 4; done; :'
 
+check "The other tests try this style too" grep -qw cfi <<< "${STYLES[*]}"
+
 finish

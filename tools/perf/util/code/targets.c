@@ -140,10 +140,13 @@ void branch_iter__init(struct branch_iter *iter, const struct dso_image *image, 
 bool branch_iter__next(struct branch_iter *iter, u64 *next, bool *is_call)
 {
 	const struct branch_index *index = iter->image->branches;
+	struct branch_scan scan;
 
+	if (!iter->end)
+		return false;
+
+	scan = (struct branch_scan){ .code = index->code, .size = index->size };
 	while (iter->pos != iter->end) {
-		struct branch_scan scan = { .code = index->code, .size = index->size };
-
 		if (scan_from(iter->image, &scan, *iter->pos++) &&
 		    index->addr + scan.target == iter->target) {
 			*next = index->addr + scan.next;
@@ -151,7 +154,15 @@ bool branch_iter__next(struct branch_iter *iter, u64 *next, bool *is_call)
 			return true;
 		}
 	}
-	return false;
+
+	if (iter->image->e_machine == EM_AARCH64 ||
+	    !x86__scan_short_jumps(&scan, iter->near, iter->target - index->addr))
+		return false;
+
+	iter->near = scan.start + 1;
+	*next = index->addr + scan.next;
+	*is_call = false;
+	return true;
 }
 
 unsigned int dso_image__find_calls(const struct dso_image *image, u64 start, u64 end, u64 target,

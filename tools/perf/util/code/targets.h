@@ -10,7 +10,7 @@
  *
  * The code is searched for direct calls and jumps, and not decoded, which is much
  * quicker. Other bytes hardly ever pass for a branch to just the address that is
- * asked for. x86's short jumps are not found.
+ * asked for.
  */
 
 struct dso_image;
@@ -35,17 +35,22 @@ struct branch_scan {
 bool x86__scan_branches(struct branch_scan *scan, u32 from);
 bool arm64__scan_branches(struct branch_scan *scan, u32 from);
 
+/* The same for x86's short jumps, which those do not find, to the offset @target. */
+bool x86__scan_short_jumps(struct branch_scan *scan, u32 from, u32 target);
+
 /**
  * struct branch_iter - Lists the branches of a file that lead to one address.
  * @image: The file.
  * @target: The address, as the file was linked.
  * @pos: The next entry of the file's index to look at.
  * @end: The entry to stop at.
+ * @near: After those, the offset from which to look for short jumps.
  */
 struct branch_iter {
 	const struct dso_image *image;
 	u64 target;
 	const u32 *pos, *end;
+	u32 near;
 };
 
 /* The first use for a file reads all of its dso_image__code_size() bytes of code. */

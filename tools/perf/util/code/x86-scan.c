@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Search x86 code for "call rel32" and "jmp rel32". */
+/* Search x86 code for "call rel32", "jmp rel32" and "jmp rel8". */
+#include <stdint.h>
 #include <linux/kernel.h>
 #include <linux/unaligned.h>
 
@@ -9,6 +10,9 @@
 #define OP_CALL		0xe8
 #define OP_MASK		0xfe
 #define BRANCH_LEN	5
+
+#define OP_SHORT_JUMP	0xeb
+#define SHORT_JUMP_LEN	2
 
 #define EACH_BYTE(val)	(0x0101010101010101ULL * (val))
 
@@ -43,4 +47,24 @@ bool x86__scan_branches(struct branch_scan *scan, u32 from)
 	scan->target = (s64)scan->next + (s32)get_unaligned_le32(code + at + 1);
 	scan->is_call = code[at] == OP_CALL;
 	return true;
+}
+
+bool x86__scan_short_jumps(struct branch_scan *scan, u32 from, u32 target)
+{
+	s64 first = max_t(s64, (s64)from + SHORT_JUMP_LEN, (s64)target - INT8_MAX);
+	s64 last = min_t(s64, scan->size, (s64)target - INT8_MIN);
+
+	for (s64 next = first; next <= last; next++) {
+		const u8 *insn = scan->code + next - SHORT_JUMP_LEN;
+
+		if (insn[0] != OP_SHORT_JUMP || next + (s8)insn[1] != target)
+			continue;
+
+		scan->start = next - SHORT_JUMP_LEN;
+		scan->next = next;
+		scan->target = target;
+		scan->is_call = false;
+		return true;
+	}
+	return false;
 }

@@ -146,6 +146,7 @@ static int converter__count_undumped(struct converter *conv, struct perf_sample 
 				     struct machine *machine)
 {
 	struct callchain_cursor *cursor = get_tls_callchain_cursor();
+	bool inline_name = symbol_conf.inline_name;
 	struct thread *thread;
 	int err;
 
@@ -155,6 +156,7 @@ static int converter__count_undumped(struct converter *conv, struct perf_sample 
 	/* Inlined functions make no stack whole, and are slow to find. */
 	symbol_conf.inline_name = false;
 	err = perf_sample__resolve_stack(sample, machine, cursor, &thread);
+	symbol_conf.inline_name = inline_name;
 	converter__count(conv, cursor->stop);
 	callchain_cursor_reset(cursor);
 	thread__put(thread);
@@ -295,7 +297,7 @@ static int convert_sample(const struct perf_tool *tool, union perf_event *event,
 
 	err = conv->has_late_chains ? converter__mend(conv, event, sample, machine) : 0;
 	if (err)
-		return min(err, 0);
+		return err < 0 ? err : 0;
 
 	if (!(type & PERF_SAMPLE_STACK_USER) && !sample->deferred_callchain &&
 	    !sample->merged_callchain)

@@ -12,7 +12,15 @@
  * 2. The samples before and after show one and the same call still running.
  * 3. No other call in the program would leave the function at this place.
  *
- * Failing those, the only caller that was seen nearby is taken on trust, but by
+ * Registers prove less than they seem to. In
+ *
+ *	for (i = 0; i < n; i++) { small(); big(); }
+ *
+ * both callers may just pass on the loop's i, so a sighting under small() matches
+ * the deep samples under big() in the same round. Such registers, and those that
+ * call after call has had, count only where the code has no rival.
+ *
+ * Failing all that, the only caller that was seen nearby is taken on trust, but by
  * so few stacks that the profile holds even if it is wrong for all of them.
  */
 #include <linux/kernel.h>
@@ -21,21 +29,21 @@
 
 /*
  * Sightings speak for the time before their first and after their last for this
- * many of the mean intervals between them. Random ones leave a longer silence
+ * many of the mean intervals between them. Random ones leave a longer gap
  * once in 50 times.
  */
-#define SILENCE_MAX		4
+#define GAP_INTERVALS		4
 /*
  * The same where registers are known to tell a site's callers apart. It allows for
  * sightings that come in bursts, as they do when a loop is in step with the sampler.
  */
-#define SILENCE_TOLD_MAX	12
+#define GAP_INTERVALS_CONTESTED	12
 
 /*
- * Where two callers have been seen to leave the same registers, it takes this many
- * sightings to believe that others belong to one caller alone.
+ * This many sightings that agree are taken for a pattern, and fewer for chance. Of
+ * two callers that are seen equally often, one has them all once in 128 times.
  */
-#define SHARED_SIGHTINGS_MIN	8
+#define SIGHTINGS_MIN		8
 
 /*
  * Registers are foreign to an address that has this many sightings, if those
@@ -46,9 +54,9 @@
 
 /*
  * When all of a site's sightings are on one side of a sample, and of calls that
- * have ended, it takes this many. With fewer, 30% of clang's joins there were false.
+ * have ended, it takes this many. With one, about 30% of clang's joins there are false.
  */
-#define ONE_SIDED_SIGHTINGS_MIN	3
+#define ONE_SIDED_SIGHTINGS_MIN	2
 
 /*
  * The share of a thread's samples that may take one site's caller on trust. It is
@@ -58,6 +66,9 @@
 #define TRUST_PRESENT_ONE_IN	10
 /* The number that may in any case, for short recordings. */
 #define TRUST_MIN		32
+
+/* The rivals that are other functions, and that some chain of calls would put in place. */
+#define FITTING_RIVALS		(JOIN_RIVALS_DETOUR | JOIN_RIVALS_TWIN)
 
 /* A return address that is known is looked for among this many runs on either side. */
 #define KNOWN_RUNS_MAX		64
@@ -139,9 +150,10 @@ static struct neighbours walk__neighbours(struct walk *walk)
 static bool walk__is_covered(const struct walk *walk, u32 first, u32 last, u32 count)
 {
 	u32 interval = count > 1 ? DIV_ROUND_UP(last - first, count - 1) : 1;
-	u64 silence = (u64)interval * (walk->site->several_callers ? SILENCE_TOLD_MAX : SILENCE_MAX);
+	u64 nr_intervals = walk->site->several_callers ? GAP_INTERVALS_CONTESTED : GAP_INTERVALS;
+	u64 gap = interval * nr_intervals;
 
-	return walk->time + silence >= first && walk->time <= last + silence;
+	return walk->time + gap >= first && walk->time <= last + gap;
 }
 
 static bool walk__is_covered_by(const struct walk *walk, const struct join_tally *tally)
@@ -162,6 +174,17 @@ static const struct join_run *walk__running_call(const struct walk *walk,
 	if (!run || (around->after && !join_run__same_call(run, around->after)))
 		return NULL;
 	return join_site__of_call(walk->site, walk->join, run)->recurs ? NULL : run;
+}
+
+static enum join_rivals walk__rivals(const struct walk *walk)
+{
+	return join_site__rivals(walk->site, walk->join, walk->graph);
+}
+
+/* Does the site have a rival of any of the @kinds, which are of enum join_rivals? */
+static bool walk__has_rival(const struct walk *walk, unsigned int kinds)
+{
+	return walk__rivals(walk) & kinds;
 }
 
 static bool is_foreign_to(const struct join_tally *at)
@@ -212,7 +235,8 @@ static bool walk__may_trust(struct walk *walk, enum join_rivals rivals,
 			    const struct neighbours *around)
 {
 	struct join_site *site = walk->site;
-	bool is_lenient = rivals == JOIN_RIVALS_PRESENT && walk__is_among_sightings(walk, around);
+	bool is_lenient = (rivals & ~JOIN_RIVALS_REMOTE) == JOIN_RIVALS_PRESENT &&
+			  walk__is_among_sightings(walk, around);
 	u32 limit = site->thread->timeline.now / (is_lenient ? TRUST_PRESENT_ONE_IN : TRUST_ONE_IN);
 	struct join_trust *trust = is_lenient ? &site->lenient : &site->strict;
 
@@ -228,27 +252,27 @@ static bool walk__may_trust(struct walk *walk, enum join_rivals rivals,
 }
 
 /**
- * struct finding - What is to become of a frame.
+ * struct decision - What is to become of a frame.
  * @verdict: Whether it gets a caller, and why.
  * @run: A sighting of that caller, or NULL.
  * @caller_state: The registers of the caller in this sample; 0 if they are not known.
  */
-struct finding {
+struct decision {
 	enum join_verdict verdict;
 	const struct join_run *run;
 	u32 caller_state;
 };
 
-static struct finding walk__refuse(const struct walk *walk)
+static struct decision walk__refuse(const struct walk *walk)
 {
-	return (struct finding){
+	return (struct decision){
 		.verdict = walk->site->several_callers ? JOIN_CONTESTED : JOIN_UNPROVEN,
 	};
 }
 
-static struct finding finding(enum join_verdict verdict, const struct join_run *run)
+static struct decision decide(enum join_verdict verdict, const struct join_run *run)
 {
-	return (struct finding){ .verdict = verdict, .run = run };
+	return (struct decision){ .verdict = verdict, .run = run };
 }
 
 /* Have the registers of @alike come up in call after call? Then they may in another caller's. */
@@ -260,31 +284,46 @@ static bool walk__is_commonplace(const struct walk *walk, const struct join_tall
 	       join_site__of_call(site, walk->join, &site->runs[alike->run])->recurs;
 }
 
-static enum join_rivals walk__rivals(const struct walk *walk)
+/*
+ * Registers that several calls have had, or that the caller only passed on, may be
+ * another caller's too. At a site with several, have these kept to one all the same?
+ */
+static bool walk__is_told_apart(const struct walk *walk, const struct join_tally *alike)
 {
-	return join_site__rivals(walk->site, walk->join, walk->graph);
+	const struct join_site *site = walk->site;
+	const struct join_tally *at = join_site__at(site, walk->join, walk->ip);
+	const struct join_tally *caller = join_site__of_caller(site, walk->join,
+							       &site->runs[alike->run]);
+
+	/* A rival that has hardly been seen has had no chance to show that it has them. */
+	if (site->nr_sightings - caller->count < SIGHTINGS_MIN)
+		return false;
+	return (at->several_callers ? alike->count : at->count) >= SIGHTINGS_MIN;
 }
 
 /* Do the sightings @alike, which have the frame's registers and one caller, settle it? */
 static bool walk__is_settled_by(const struct walk *walk, const struct join_tally *alike)
 {
+	const struct join_site *site = walk->site;
 	bool is_commonplace = walk__is_commonplace(walk, alike);
+	bool is_of_one_call = !is_commonplace && !site->runs[alike->run].is_inherited;
+	bool is_covered = walk__is_covered_by(walk, alike);
 
-	if (walk->site->shares_registers && alike->count < SHARED_SIGHTINGS_MIN)
+	if (site->shares_registers && alike->count < SIGHTINGS_MIN)
 		return false;
+	if (is_of_one_call && is_covered)
+		return true;
+	if (site->several_callers)
+		return is_covered && walk__is_told_apart(walk, alike);
 
-	/*
-	 * A rival may have come with the same registers, at a time when nothing saw it.
-	 * But those of a single call, which no sample shows to have ended, outweigh any
-	 * that is not the caller's very twin.
-	 */
-	if (!walk__is_covered_by(walk, alike))
-		return walk__rivals(walk) <= (is_commonplace ? JOIN_RIVALS_REMOTE :
-							       JOIN_RIVALS_LOOKALIKE);
+	/* One call that no sample shows to have ended is doubted only for a rival that fits. */
+	if (!is_commonplace)
+		return !walk__has_rival(walk, FITTING_RIVALS);
 
-	/* One of the same size may come at any time, if all its work is too deep to show it. */
-	return !is_commonplace || walk->site->several_callers ||
-	       walk__rivals(walk) <= JOIN_RIVALS_PRESENT;
+	/* A warm-up may have had these registers, and the real work, never seen here, too. */
+	if (!is_covered)
+		return walk__rivals(walk) == JOIN_RIVALS_NONE;
+	return !walk__has_rival(walk, FITTING_RIVALS | JOIN_RIVALS_LOOKALIKE);
 }
 
 /* Do the samples on either side show the call @running, and so the sample too? */
@@ -299,60 +338,83 @@ static bool walk__is_within(const struct walk *walk, const struct join_run *runn
 	return !alike || join_run__same_caller(&site->runs[alike->run], running);
 }
 
+/* Was the site's caller seen in call after call, but only long before the sample or after? */
+static bool walk__is_far_from_sightings(const struct walk *walk)
+{
+	const struct join_site *site = walk->site;
+
+	if (site->nr_sightings < SIGHTINGS_MIN ||
+	    walk__is_covered(walk, site->runs->first, site->runs[site->nr - 1].last,
+			     site->nr_sightings))
+		return false;
+	return site->nr_calls > 1 || join_site__of_call(site, walk->join, site->runs)->recurs;
+}
+
 /* Neither the registers nor the time settle it, so it depends on who else could have called. */
-static struct finding walk__judge_by_rivals(struct walk *walk, const struct neighbours *around,
-					    const struct join_tally *alike)
+static struct decision walk__judge_by_rivals(struct walk *walk, const struct neighbours *around,
+					     const struct join_tally *alike)
 {
 	enum join_rivals rivals = walk__rivals(walk);
 	const struct join_run *run;
 
 	if (walk->is_foreign && rivals != JOIN_RIVALS_NONE)
 		return walk__refuse(walk);
-	if (rivals <= JOIN_RIVALS_REMOTE)
-		return finding(JOIN_NO_RIVAL, around->nearest);
+	if (rivals == JOIN_RIVALS_NONE ||
+	    (rivals == JOIN_RIVALS_REMOTE && !walk__is_far_from_sightings(walk)))
+		return decide(JOIN_NO_RIVAL, around->nearest);
 
 	run = walk__candidate(walk, around, alike);
 	if (!run || !walk__may_trust(walk, rivals, around))
 		return walk__refuse(walk);
-	return finding(JOIN_ON_TRUST, run);
+	return decide(JOIN_ON_TRUST, run);
 }
 
 /* @alike are the sightings with the frame's own address and registers, or NULL. */
-static struct finding walk__judge(struct walk *walk, const struct join_tally *alike)
+static struct decision walk__judge(struct walk *walk, const struct join_tally *alike)
 {
 	const struct join_run *running;
 	struct neighbours around;
-	struct finding found = {};
+	struct decision decision = {};
 
 	if (alike && walk__is_settled_by(walk, alike)) {
-		found = finding(JOIN_SAME_REGISTERS, &walk->site->runs[alike->run]);
+		decision = decide(JOIN_SAME_REGISTERS, &walk->site->runs[alike->run]);
 		if (!alike->several_calls) {
-			found.caller_state = found.run->caller_state;
-			return found;
+			decision.caller_state = decision.run->caller_state;
+			return decision;
 		}
 	}
 
 	around = walk__neighbours(walk);
 	running = walk__running_call(walk, &around);
-	if (!found.run && walk__is_within(walk, running, &around, alike)) {
-		found = finding(JOIN_SAME_CALL, running);
+	if (!decision.run && walk__is_within(walk, running, &around, alike)) {
+		decision = decide(JOIN_SAME_CALL, running);
 		walk->is_foreign = false;
 	}
-	if (!found.run)
-		found = walk__judge_by_rivals(walk, &around, alike);
+	if (!decision.run)
+		decision = walk__judge_by_rivals(walk, &around, alike);
 
-	if (found.run && running && !walk->is_foreign && join_run__same_caller(running, found.run))
-		found.caller_state = running->caller_state;
-	return found;
+	if (!decision.run || walk->is_foreign)
+		return decision;
+
+	if (running && join_run__same_caller(running, decision.run))
+		decision.caller_state = running->caller_state;
+	if (alike && !alike->several_calls &&
+	    join_run__same_caller(&walk->site->runs[alike->run], decision.run))
+		decision.caller_state = walk->site->runs[alike->run].caller_state;
+	return decision;
 }
 
-static struct finding walk__find_caller(struct walk *walk)
+static struct decision walk__find_caller(struct walk *walk)
 {
 	struct join_site *site = walk->site;
 	const struct join_tally *alike = NULL;
 
 	if (!site->nr)
-		return (struct finding){ .verdict = JOIN_UNSEEN };
+		return (struct decision){ .verdict = JOIN_UNSEEN };
+
+	/* When room for tallies runs short, it goes to the sites that cannot do without. */
+	if (callchain_join__has_many_tallies(walk->join) && walk__rivals(walk) == JOIN_RIVALS_NONE)
+		return decide(JOIN_NO_RIVAL, site->runs);
 	if (join_site__tally(site, walk->join))
 		return walk__refuse(walk);
 
@@ -435,9 +497,9 @@ void callchain_join__rehearse(struct callchain_join *join, const struct join_poi
 
 	walk.is_rehearsal = true;
 	for (unsigned int nr = stack->nr; nr < stack->max; nr++) {
-		struct finding found = walk__find_caller(&walk);
+		struct decision decision = walk__find_caller(&walk);
 
-		if (!found.run || !walk__step(&walk, found.run, found.caller_state))
+		if (!decision.run || !walk__step(&walk, decision.run, decision.caller_state))
 			return;
 	}
 }
@@ -445,7 +507,7 @@ void callchain_join__rehearse(struct callchain_join *join, const struct join_poi
 void callchain_join__complete(struct callchain_join *join, const struct join_point *point,
 			      const struct join_graph *graph, struct unwind_stack *stack)
 {
-	struct finding found;
+	struct decision decision;
 	struct walk walk;
 
 	if (!walk__init(&walk, join, point, graph, stack))
@@ -457,19 +519,19 @@ void callchain_join__complete(struct callchain_join *join, const struct join_poi
 			return;
 		}
 
-		found = walk__find_caller(&walk);
-		join->verdicts[found.verdict]++;
-		if (!found.run)
+		decision = walk__find_caller(&walk);
+		join->verdicts[decision.verdict]++;
+		if (!decision.run)
 			break;
 
-		if (!walk__step(&walk, found.run, found.caller_state) ||
-		    !unwind_stack__push(stack, found.run->return_address, CALLCHAIN_ORIGIN_JOINED,
-					found.run->caller_is_activation))
+		if (!walk__step(&walk, decision.run, decision.caller_state) ||
+		    !unwind_stack__push(stack, decision.run->return_address, CALLCHAIN_ORIGIN_JOINED,
+					decision.run->caller_is_activation))
 			return;
 	}
 
-	if (found.verdict == JOIN_CONTESTED)
+	if (decision.verdict == JOIN_CONTESTED)
 		stack->cut |= CALLCHAIN_CUT_CONTESTED;
-	else if (found.verdict == JOIN_UNPROVEN)
+	else if (decision.verdict == JOIN_UNPROVEN)
 		stack->cut |= CALLCHAIN_CUT_UNPROVEN;
 }

@@ -22,6 +22,7 @@
  * @last: That of the last.
  * @count: How many there are.
  * @caller_is_activation: See struct unwind_frame.
+ * @is_inherited: @caller_state is also what the caller's own caller left.
  * @follows_gap: Since the run before this one, a sample has lacked the frame.
  * @has_gap: So has one between @first and @last.
  */
@@ -30,7 +31,7 @@ struct join_run {
 	u64 return_address, ip;
 	u32 state, caller_state;
 	u32 first, last, count;
-	bool caller_is_activation, follows_gap, has_gap;
+	bool caller_is_activation, is_inherited, follows_gap, has_gap;
 };
 
 static inline bool join_run__same_caller(const struct join_run *a, const struct join_run *b)
@@ -52,21 +53,25 @@ static inline bool join_run__is_alike(const struct join_run *a, const struct joi
 /**
  * enum join_rivals - What else can have called a site, besides its one known caller.
  * @JOIN_RIVALS_NONE: Nothing. The function is entered by that call alone.
- * @JOIN_RIVALS_REMOTE: It has other callers, or is called through a pointer, but
- *	none of those is known to leave its frame at this very place.
+ * @JOIN_RIVALS_REMOTE: It has other callers, or is called through a pointer or from
+ *	other files, but none of those is known to leave its frame at this very place.
  * @JOIN_RIVALS_PRESENT: Another call would, from a frame that samples have shown.
  * @JOIN_RIVALS_LOOKALIKE: Another function would in the caller's stead, as its frame
  *	is of the same size. But no call is known that would put it there.
- * @JOIN_RIVALS_TWIN: Likewise, and there may be such a call.
+ * @JOIN_RIVALS_DETOUR: Another chain of calls would, whose sizes add up to the same.
+ * @JOIN_RIVALS_TWIN: A lookalike, which some call may put there.
  * @JOIN_RIVALS_SEEN: Samples show several callers at this site.
+ *
+ * These are flags, as a site may have rivals of several kinds.
  */
 enum join_rivals {
-	JOIN_RIVALS_NONE,
-	JOIN_RIVALS_REMOTE,
-	JOIN_RIVALS_PRESENT,
-	JOIN_RIVALS_LOOKALIKE,
-	JOIN_RIVALS_TWIN,
-	JOIN_RIVALS_SEEN,
+	JOIN_RIVALS_NONE	= 0,
+	JOIN_RIVALS_REMOTE	= 1 << 0,
+	JOIN_RIVALS_PRESENT	= 1 << 1,
+	JOIN_RIVALS_LOOKALIKE	= 1 << 2,
+	JOIN_RIVALS_DETOUR	= 1 << 3,
+	JOIN_RIVALS_TWIN	= 1 << 4,
+	JOIN_RIVALS_SEEN	= 1 << 5,
 };
 
 /**
@@ -206,6 +211,7 @@ struct join_func {
  * @tally_pool: Room for JOIN_TALLIES_MAX tallies, of which @tallies.nr are in use.
  * @bytes: The memory that all this takes.
  * @clock: The number of samples that have been learnt.
+ * @tallies_dropped: The @clock when the tallies were last dropped for want of room.
  * @verdicts: How often each enum join_verdict was given.
  * @nr_trims: How often the joiner has been trimmed.
  * @contested: By their keys, the sites with several callers that trimming has freed.
@@ -216,7 +222,7 @@ struct callchain_join {
 	size_t nr_site_pool;
 	struct join_tally *tally_pool;
 	size_t bytes;
-	u64 clock;
+	u64 clock, tallies_dropped;
 	u64 verdicts[JOIN_VERDICT_MAX];
 	unsigned int nr_trims;
 	unsigned long contested[BITS_TO_LONGS(JOIN_CONTESTED_BITS)];
@@ -229,7 +235,7 @@ struct callchain_join {
 #define JOIN_FUNC_BYTES		(sizeof(struct join_func) + JOIN_MAP_ENTRY)
 
 #define JOIN_SITES_MAX		(CALLCHAIN_JOIN_MAX_BYTES / sizeof(struct join_site))
-/* At 32 MB with their map. Past this, all tallies are dropped, and made again as needed. */
+/* At 32 MB with their map. */
 #define JOIN_TALLIES_MAX	(3U << 18)
 
 static inline unsigned int join_site__contested_bit(const struct join_site *site)
@@ -243,17 +249,28 @@ int join_site__resize(struct join_site *site, struct callchain_join *join, u32 a
 /* join-trim.c: forget everything. */
 void callchain_join__clear(struct callchain_join *join);
 
-/* join-tally.c: bring a site's tallies up to date. The others find none until then. */
+/*
+ * join-tally.c: bring a site's tallies up to date, which the lookups below depend on.
+ * Returns 0, -E2BIG if there is no room for them, or -ENOMEM.
+ */
 int join_site__tally(struct join_site *site, struct callchain_join *join);
 void callchain_join__drop_tallies(struct callchain_join *join);
 
-/* The sightings at the address @ip; with the registers @state too; and of the call of @run. */
+static inline bool callchain_join__has_many_tallies(const struct callchain_join *join)
+{
+	return join->tallies.nr > JOIN_TALLIES_MAX / 2;
+}
+
+/* The sightings at @ip; with the registers @state too; of the call of @run; and of its caller. */
 struct join_tally *join_site__at(const struct join_site *site, const struct callchain_join *join,
 				 u64 ip);
 struct join_tally *join_site__with_registers(const struct join_site *site,
 					     const struct callchain_join *join, u64 ip, u32 state);
 struct join_tally *join_site__of_call(const struct join_site *site,
 				      const struct callchain_join *join, const struct join_run *run);
+struct join_tally *join_site__of_caller(const struct join_site *site,
+					const struct callchain_join *join,
+					const struct join_run *run);
 
 /* join-rivals.c */
 int callchain_join__see_call(struct callchain_join *join, const struct join_site *site,

@@ -96,12 +96,17 @@ static bool describe(const struct join_graph *graph, u64 func, u64 ra, struct jo
 {
 	const struct code *code = to_code(graph);
 	struct cfi_lookup at = code__lookup(code, ra - 1);
+	u64 bias;
 
 	/* It may have been seen in another process, or be other bytes that look like a call. */
 	if (at.stop == CALLCHAIN_STOP_BAD_FRAME || code__rules_out(code, ra, func))
 		return false;
 
-	*caller = (struct join_caller){ .func = at.func, .size = frame_size(code, ra, at.rule) };
+	*caller = (struct join_caller){
+		.func = at.func,
+		.size = frame_size(code, ra, at.rule),
+		.is_in_other_file = code__image(code, ra - 1, &bias) != code__image(code, func, &bias),
+	};
 	return true;
 }
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Summaries of a site's sightings, by their address, their registers and their call.
+ * Summaries of a site's sightings, by their address, their registers, call and caller.
  * Few sites are ever asked for a caller, so they are made when one is.
  */
 #include <errno.h>
@@ -8,9 +8,15 @@
 #include "stitch/join-internal.h"
 
 /* Each run adds to this many tallies. */
-#define TALLIES_PER_RUN	3
+#define TALLIES_PER_RUN	4
 
-enum tally_kind { BY_ADDRESS, BY_REGISTERS, BY_CALL };
+/*
+ * Making all tallies again takes as long as learning about this many samples, so
+ * they are not dropped more often than that.
+ */
+#define DROP_INTERVAL_SAMPLES	16384
+
+enum tally_kind { BY_ADDRESS, BY_REGISTERS, BY_CALL, BY_CALLER };
 
 static u64 tally_key(const struct join_site *site, enum tally_kind kind, u64 addr, u32 state)
 {
@@ -38,6 +44,18 @@ struct join_tally *join_site__of_call(const struct join_site *site,
 				      const struct callchain_join *join, const struct join_run *run)
 {
 	return u64_map__find(&join->tallies, call_key(site, run));
+}
+
+static u64 caller_key(const struct join_site *site, const struct join_run *run)
+{
+	return tally_key(site, BY_CALLER, run->return_address, /*state=*/0);
+}
+
+struct join_tally *join_site__of_caller(const struct join_site *site,
+					const struct callchain_join *join,
+					const struct join_run *run)
+{
+	return u64_map__find(&join->tallies, caller_key(site, run));
 }
 
 void callchain_join__drop_tallies(struct callchain_join *join)
@@ -79,7 +97,7 @@ static int join_site__tally_run(struct join_site *site, struct callchain_join *j
 	struct join_tally *call, *at, *alike;
 
 	call = add_to_tally(site, join, call_key(site, run), i, added);
-	if (!call)
+	if (!call || !add_to_tally(site, join, caller_key(site, run), i, added))
 		return -ENOMEM;
 
 	site->nr_sightings += added;
@@ -114,11 +132,14 @@ int join_site__tally(struct join_site *site, struct callchain_join *join)
 	if (!nr_new && site->tallied_of_last == site->runs[site->nr - 1].count)
 		return 0;
 
-	/* One site with more runs than that would have the tallies made again for each sample. */
-	if (site->nr > JOIN_TALLIES_MAX / TALLIES_PER_RUN)
-		return -E2BIG;
-	if (join->tallies.nr + nr_new * TALLIES_PER_RUN > JOIN_TALLIES_MAX)
+	if (join->tallies.nr + (u64)nr_new * TALLIES_PER_RUN > JOIN_TALLIES_MAX) {
+		if (join->clock < join->tallies_dropped + DROP_INTERVAL_SAMPLES ||
+		    site->nr > JOIN_TALLIES_MAX / TALLIES_PER_RUN)
+			return -E2BIG;
+
 		callchain_join__drop_tallies(join);
+		join->tallies_dropped = join->clock;
+	}
 
 	if (site->nr_tallied) {
 		u32 last = site->nr_tallied - 1;

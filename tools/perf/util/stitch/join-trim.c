@@ -123,7 +123,7 @@ static bool callchain_join__expire(struct callchain_join *join, u64 clock)
 {
 	struct u64_map threads = {};
 	struct u64_map_slot *slot;
-	int err = 0;
+	bool ok = true;
 
 	for_each_site(join, site) {
 		if (site->last_seen <= clock || site->thread->last_seen <= clock)
@@ -138,13 +138,13 @@ static bool callchain_join__expire(struct callchain_join *join, u64 clock)
 			continue;
 
 		if (thread->last_seen > clock)
-			err = -1;
+			ok = false;
 		join->bytes -= join_thread__bytes(thread);
 		join_thread__delete(thread);
 	}
 	u64_map__exit(&join->threads);
 	join->threads = threads;
-	return !err;
+	return ok;
 }
 
 /* Mend what pointed to the sites that have been freed. Returns false on failure. */

@@ -266,6 +266,7 @@ int callchain_join__learn(struct callchain_join *join, u64 id, const struct unwi
 
 		seen.return_address = caller->ip;
 		seen.caller_state = frame->state;
+		seen.is_inherited = frame->state == caller->state;
 		seen.caller_is_activation = caller->is_activation;
 
 		/* Each signal interrupts somewhere else, so a trampoline's caller is not learnt. */

@@ -46,10 +46,13 @@ struct join_point {
  * struct join_caller - The frame that makes a call.
  * @func: The start of its function; 0 if that is not known.
  * @size: Its size at the call, from CFA to CFA; 0 if that is not known.
+ * @is_in_other_file: It is not in the callee's file. So that exports the callee,
+ *	and any file may call it.
  */
 struct join_caller {
 	u64 func;
 	u32 size;
+	bool is_in_other_file;
 };
 
 /**
