@@ -78,13 +78,14 @@ if has Node.js node; then
 	run node --perf-basic-prof spin.js
 	named
 
-	# Optimized code calls a copy of the builtins, if the machine has the memory to spare.
+	# V8 maps its builtins again near its code. Once they are on huge pages, it must copy them.
 	echo 'const m = new Map([[0.5, 1]]); let s = 0;
-	      (function spin() { for (let i = 0; i < 5e7; i++) s += m.get(0.5) })()' > builtin.js
-	run node --perf-basic-prof builtin.js
-	if [ "$(named_percent)" -lt 60 ]; then
+	      function spin() { for (let i = 0; i < 1e4; i++) s += m.get(0.5) }
+	      for (let i = 0; i < 5000; i++) spin()' > builtin.js
+	run node --use-largepages=silent --perf-basic-prof builtin.js
+	if [ "$(named_percent)" -lt 50 ]; then
 		lacks_names "V8's builtins" "${GENERATED}" "--no-short-builtin-calls"
-		run node --perf-basic-prof --no-short-builtin-calls builtin.js
+		run node --use-largepages=silent --perf-basic-prof --no-short-builtin-calls builtin.js
 		named
 	else
 		skip_case "V8's builtins" "this node does not copy them"
