@@ -234,6 +234,8 @@ static enum code_link leads_to(const struct code *code, u64 entry, u64 wanted, b
 
 	if (entry == wanted || code__lookup(code, entry).func == wanted)
 		return CODE_LINK_YES;
+	if (strict && is_fragment(code, wanted))
+		return CODE_LINK_MAYBE;
 
 	tail_calls__start(&set, code, entry);
 	for (unsigned int i = 0; i < set.nr && !(strict && set.open); i++) {
@@ -243,7 +245,7 @@ static enum code_link leads_to(const struct code *code, u64 entry, u64 wanted, b
 				return CODE_LINK_YES;
 		}
 	}
-	return set.open || (strict && is_fragment(code, wanted)) ? CODE_LINK_MAYBE : CODE_LINK_NO;
+	return set.open ? CODE_LINK_MAYBE : CODE_LINK_NO;
 }
 
 /* Tracers turn the no-ops at the start of a function into a call while the program runs. */

@@ -88,27 +88,42 @@ static bool is_plt_entry(const struct dso_image *image, u64 addr)
 	return dso_image__has_code(image, addr, "\xff\x25");
 }
 
+/* The target of the next "jmp rel32" in the @len bytes at @start, from *@offset on; or 0. */
+static u64 next_jump(const u8 *code, u64 start, size_t len, size_t *offset)
+{
+	const u8 *at = memchr(code + *offset, OP_JMP_REL32, len - *offset);
+
+	if (!at || code + len - at < CALL_REL32_LEN)
+		return 0;
+
+	*offset = at - code + 1;
+	return start + (at - code) + CALL_REL32_LEN + (s32)get_unaligned_le32(at + 1);
+}
+
 bool x86__seems_to_jump(const struct dso_image *image, u64 start, u64 end, u64 target)
 {
-	size_t len = min_t(u64, end - start, SEARCH_MAX);
-	const u8 *code = end > start ? dso_image__at(image, start, len) : NULL, *at;
+	size_t len = min_t(u64, end - start, SEARCH_MAX), offset;
+	const u8 *code = end > start ? dso_image__at(image, start, len) : NULL;
+	u64 to;
 
 	if (is_plt_entry(image, start))
 		return true;
 	if (!code)
 		return false;
 
-	for (at = memchr(code, OP_JMP_REL32, len); at;
-	     at = memchr(at + 1, OP_JMP_REL32, code + len - at - 1)) {
-		u64 next = start + (at - code) + CALL_REL32_LEN, to;
-
-		if (next - start > len)
-			break;
-
-		to = next + (s32)get_unaligned_le32(at + 1);
-		if (to == target || (to - start >= len && is_plt_entry(image, to)))
+	for (offset = 0; (to = next_jump(code, start, len, &offset));) {
+		if (to == target)
 			return true;
 	}
+
 	/* jmp *%rax and jmp *offset(%rax), with which C++ and Rust call virtual functions */
-	return memmem(code, len, "\xff\xe0", 2) || memmem(code, len, "\xff\x60", 2);
+	if (memmem(code, len, "\xff\xe0", 2) || memmem(code, len, "\xff\x60", 2))
+		return true;
+
+	/* This comes last, since each look at another part of the file may be a page fault. */
+	for (offset = 0; (to = next_jump(code, start, len, &offset));) {
+		if (to - start >= len && is_plt_entry(image, to))
+			return true;
+	}
+	return false;
 }
