@@ -222,6 +222,7 @@ static int test__cases(struct test_suite *test __maybe_unused, int subtest __may
 
 		{ "where a rival's frame is of another size", "#aXc abcd *ab|cde+", "abcde" },
 		{ "not where a rival's frames add up", "a1Bcd a2Bcd *a3xy|cde+ a4Bcd", "?cde" },
+		{ "as long after as between", "#aXc a1bc7d+ a2b|c7de+ a3bc7d+ *a4b|c7de+", "abcde" },
 		{ "long after, where nothing calls the rival", "#xc abcd+ *ab|cde+", "abcde" },
 		{ "not long after, where its caller could", "abcd+ *ax|cde+", "?cde" },
 		{ "not where all else is unlike", "ab1cd+ *ax2|cde ab1cd+", "?cde" },

@@ -33,9 +33,11 @@
  * once in 50 times.
  */
 #define GAP_INTERVALS		4
+/* Or, as a program that goes down and up again is seen in bursts, for this many of the longest. */
+#define LONGEST_GAPS		2
 /*
- * The same where registers are known to tell a site's callers apart. It allows for
- * sightings that come in bursts, as they do when a loop is in step with the sampler.
+ * The number of mean intervals where registers are known to tell a site's callers
+ * apart. The longest gap there may be another caller's, so this allows for bursts.
  */
 #define GAP_INTERVALS_CONTESTED	12
 
@@ -150,8 +152,12 @@ static struct neighbours walk__neighbours(struct walk *walk)
 static bool walk__is_covered(const struct walk *walk, u32 first, u32 last, u32 count)
 {
 	u32 interval = count > 1 ? DIV_ROUND_UP(last - first, count - 1) : 1;
-	u64 nr_intervals = walk->site->several_callers ? GAP_INTERVALS_CONTESTED : GAP_INTERVALS;
-	u64 gap = interval * nr_intervals;
+	u64 gap;
+
+	if (walk->site->several_callers)
+		gap = (u64)interval * GAP_INTERVALS_CONTESTED;
+	else
+		gap = max((u64)interval * GAP_INTERVALS, (u64)walk->site->longest_gap * LONGEST_GAPS);
 
 	return walk->time + gap >= first && walk->time <= last + gap;
 }
@@ -160,6 +166,24 @@ static bool walk__is_covered_by(const struct walk *walk, const struct join_tally
 {
 	return walk__is_covered(walk, walk->site->runs[tally->run].first, tally->last,
 				tally->count);
+}
+
+/* Was the site's caller seen in call after call, but only long before the sample or after? */
+static bool walk__is_far_from_sightings(const struct walk *walk)
+{
+	const struct join_site *site = walk->site;
+
+	if (site->nr_sightings < SIGHTINGS_MIN ||
+	    walk__is_covered(walk, site->runs->first, site->runs[site->nr - 1].last,
+			     site->nr_sightings))
+		return false;
+	return site->nr_calls > 1 || join_site__of_call(site, walk->join, site->runs)->recurs;
+}
+
+/* Does @run show that, at the frame's address, the registers are still its caller's? */
+static bool walk__has_callers_registers(const struct walk *walk, const struct join_run *run)
+{
+	return walk->state && run->ip == walk->ip && run->state == run->caller_state;
 }
 
 /*
@@ -172,6 +196,10 @@ static const struct join_run *walk__running_call(const struct walk *walk,
 	const struct join_run *run = around->before ?: around->after;
 
 	if (!run || (around->after && !join_run__same_call(run, around->after)))
+		return NULL;
+	if (walk__has_callers_registers(walk, run) && walk->state != run->caller_state)
+		return NULL;
+	if (walk__is_far_from_sightings(walk))
 		return NULL;
 	return join_site__of_call(walk->site, walk->join, run)->recurs ? NULL : run;
 }
@@ -338,18 +366,6 @@ static bool walk__is_within(const struct walk *walk, const struct join_run *runn
 	return !alike || join_run__same_caller(&site->runs[alike->run], running);
 }
 
-/* Was the site's caller seen in call after call, but only long before the sample or after? */
-static bool walk__is_far_from_sightings(const struct walk *walk)
-{
-	const struct join_site *site = walk->site;
-
-	if (site->nr_sightings < SIGHTINGS_MIN ||
-	    walk__is_covered(walk, site->runs->first, site->runs[site->nr - 1].last,
-			     site->nr_sightings))
-		return false;
-	return site->nr_calls > 1 || join_site__of_call(site, walk->join, site->runs)->recurs;
-}
-
 /* Neither the registers nor the time settle it, so it depends on who else could have called. */
 static struct decision walk__judge_by_rivals(struct walk *walk, const struct neighbours *around,
 					     const struct join_tally *alike)
@@ -393,7 +409,9 @@ static struct decision walk__judge(struct walk *walk, const struct join_tally *a
 	if (!decision.run)
 		decision = walk__judge_by_rivals(walk, &around, alike);
 
-	if (!decision.run || walk->is_foreign)
+	if (decision.run && walk__has_callers_registers(walk, decision.run))
+		decision.caller_state = walk->state;
+	if (!decision.run || decision.caller_state || walk->is_foreign)
 		return decision;
 
 	if (running && join_run__same_caller(running, decision.run))

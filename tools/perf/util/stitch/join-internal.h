@@ -113,6 +113,7 @@ struct join_trust {
  * @thread: The thread.
  * @next_free: For a free site, the next.
  * @rivals_time: See @rivals; 0 if that has not been worked out.
+ * @longest_gap: The longest time between two sightings in a row.
  * @cursor: Where the last search of @runs ended. Searches mostly move forward.
  * @nr_tallied: How many runs the tallies count, the last perhaps in part.
  * @tallied_of_last: How many sightings of that last run they count.
@@ -134,7 +135,7 @@ struct join_site {
 		struct join_thread *thread;
 		struct join_site *next_free;
 	};
-	u32 rivals_time, cursor;
+	u32 rivals_time, longest_gap, cursor;
 	u32 nr_tallied, tallied_of_last, nr_calls, nr_sightings;
 	struct join_trust strict, lenient;
 };

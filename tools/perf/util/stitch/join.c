@@ -152,6 +152,9 @@ static int join_site__add(struct join_site *site, struct callchain_join *join,
 {
 	struct join_run *last = site->nr ? &site->runs[site->nr - 1] : NULL;
 
+	if (last)
+		site->longest_gap = max(site->longest_gap, seen->first - last->last);
+
 	seen->follows_gap = last && last->last != previous;
 	if (last && join_run__is_alike(last, seen)) {
 		last->has_gap |= seen->follows_gap;
