@@ -111,7 +111,8 @@ static enum verdict judge(Dwarf_CFI *cfi, struct code_reader *reader, u64 addr, 
 	if (table_is_root(row, isa))
 		verdict = NO_ORACLE;
 	else if (frame)
-		verdict = slots_agree(row, frame, isa, is_call) ? judge_cfa(row, frame, isa) : WRONG;
+		verdict = slots_agree(row, frame, isa, is_call) ?
+			  judge_cfa(row, frame, isa) : WRONG;
 	free(row);
 
 	if (verbose && verdict == MISSING)
@@ -180,7 +181,8 @@ static bool is_plainly_wrong(Dwarf_CFI *cfi, const struct code_text *text, u64 l
 
 		if (effect.target && effect.flow != FLOW_CALL)
 			next = effect.target;
-		else if (!isa->link_register && effect.nr_moves == 2 && effect.moves[1].reg == isa->sp)
+		else if (!isa->link_register && effect.nr_moves == 2 &&
+			 effect.moves[1].reg == isa->sp)
 			next = addr + effect.len;
 
 		if (next >= low && next < high && table_frame(&after, cfi, isa, next) &&

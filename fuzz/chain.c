@@ -46,7 +46,8 @@ static void write_and_read(const struct unwind_stack *stack, unsigned int room)
 		assert(ip_callchain__is_stitched(chain));
 		callchain__decode(&again, chain);
 		assert(again.nr <= stack->nr);
-		assert(again.stop == (again.nr < stack->nr ? CALLCHAIN_STOP_MAX_STACK : stack->stop));
+		assert(again.stop ==
+		       (again.nr < stack->nr ? CALLCHAIN_STOP_MAX_STACK : stack->stop));
 	}
 	for (unsigned int i = 0; i < again.nr; i++) {
 		assert(again.frames[i].ip == stack->frames[i].ip);

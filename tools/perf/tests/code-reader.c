@@ -177,7 +177,8 @@ static void describe(char *buf, size_t size, struct code_reader *reader, u64 add
 
 	print_reg(base, sizeof(base), isa, frame->cfa_reg);
 	if (frame->indirect)
-		len = scnprintf(buf, size, "[%s%+d]%+d", base, frame->cfa_offset, frame->cfa_addend);
+		len = scnprintf(buf, size, "[%s%+d]%+d", base, frame->cfa_offset,
+				frame->cfa_addend);
 	else
 		len = scnprintf(buf, size, "%s%+d", base, frame->cfa_offset);
 
@@ -367,7 +368,8 @@ static int test__random_functions(struct test_suite *test __maybe_unused,
 
 		prog.seed = seed;
 		prog.text = (struct code_text){
-			.isa = isas[seed % ARRAY_SIZE(isas)], .bytes = prog.bytes, .addr = TEXT_ADDR,
+			.isa = isas[seed % ARRAY_SIZE(isas)], .bytes = prog.bytes,
+			.addr = TEXT_ADDR,
 		};
 		for (int i = 0; i < 8; i++)
 			emit_function(&prog);
@@ -404,7 +406,8 @@ static int test__any_order(struct test_suite *test __maybe_unused, int subtest _
 
 		prog.seed = seed;
 		prog.text = (struct code_text){
-			.isa = isas[seed % ARRAY_SIZE(isas)], .bytes = prog.bytes, .addr = TEXT_ADDR,
+			.isa = isas[seed % ARRAY_SIZE(isas)], .bytes = prog.bytes,
+			.addr = TEXT_ADDR,
 		};
 		for (int i = 0; i < 8; i++)
 			emit_function(&prog);

@@ -27,7 +27,8 @@ struct format {
 };
 
 static const struct format formats[] = {
-	{ GO_1_18, 8, 1 }, { GO_1_18, 4, 1 }, { GO_1_20, 8, 1 }, { GO_1_20, 8, 4 }, { GO_1_20, 4, 1 },
+	{ GO_1_18, 8, 1 }, { GO_1_18, 4, 1 },
+	{ GO_1_20, 8, 1 }, { GO_1_20, 8, 4 }, { GO_1_20, 4, 1 },
 };
 
 struct writer {
@@ -156,7 +157,8 @@ static size_t write_table(struct writer *w)
 	put(w, 0, 1);
 	outer.deltas = PUT_LIST(w, values, { 0, 4 }, { 40000, 596 }, { 0, 600 });
 	outer.files = PUT_LIST(w, values, { 0, 24 }, { 1, 32 }, { 0, 600 });
-	outer.lines = PUT_LIST(w, values, { 10, 8 }, { 11, 12 }, { 20, 16 }, { 21, 24 }, { 300, 32 },
+	outer.lines = PUT_LIST(w, values, { 10, 8 }, { 11, 12 }, { 20, 16 }, { 21, 24 },
+			       { 300, 32 },
 			       { 12, 600 });
 	outer.nodes = PUT_LIST(w, values, { -1, 12 }, { 0, 24 }, { 1, 32 }, { -1, 600 });
 	goexit.deltas = PUT_LIST(w, values, { 0, 8 });
@@ -198,7 +200,8 @@ static char *describe(const struct go_table *table, u64 offset)
 		if (go_func__sp_delta(&func, TEXT + offset, &delta))
 			fprintf(out, " +%d", delta.value);
 		for (unsigned int i = 0; i < nr; i++)
-			fprintf(out, " %s@%s:%u", frames[i].name, frames[i].file ?: "?", frames[i].line);
+			fprintf(out, " %s@%s:%u", frames[i].name,
+				frames[i].file ?: "?", frames[i].line);
 	}
 	fclose(out);
 	return text;
@@ -230,7 +233,8 @@ static int test__lookups(struct test_suite *test __maybe_unused, int subtest __m
 		{ 0, "main.outer/600 +0 main.outer@a.go:10" },
 		{ 4, "main.outer/600 +40000 main.outer@a.go:10" },
 		{ 12, "main.outer/600 +40000 main.middle@a.go:20 main.outer@a.go:11" },
-		{ 31, "main.outer/600 +40000 main.inner@b.go:300 main.middle@a.go:21 main.outer@a.go:11" },
+		{ 31,
+		  "main.outer/600 +40000 main.inner@b.go:300 main.middle@a.go:21 main.outer@a.go:11" },
 		{ 32, "main.outer/600 +40000 main.outer@a.go:12" },
 		{ 599, "main.outer/600 +0 main.outer@a.go:12" },
 		{ 600, "main.outer/600" },
@@ -328,7 +332,8 @@ static int test__damage(struct test_suite *test __maybe_unused, int subtest __ma
 
 		nr_read += !go_table__init(&table, bytes, TEXT);
 		if (tree < size)
-			go_table__try_func_data(&table, (struct go_bytes){ copy + tree, size - tree });
+			go_table__try_func_data(&table,
+						(struct go_bytes){ copy + tree, size - tree });
 		for (u64 offset = 0; offset < 640; offset += 7)
 			ok &= stays_in_bounds(&table, bytes, TEXT + offset);
 		free(copy);

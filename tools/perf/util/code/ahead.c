@@ -233,7 +233,8 @@ static void path__step(struct path *path, const struct code_effect *effect)
 							     CODE_VALUE(move->src, 0));
 		if (move->kind == MOVE_LOAD && move->src == isa->sp)
 			pops_kept |= is_kept(isa, move->reg);
-		if (move->kind != MOVE_STORE && move->kind != MOVE_COMPARE && move->reg == isa->sp) {
+		if (move->kind != MOVE_STORE && move->kind != MOVE_COMPARE &&
+		    move->reg == isa->sp) {
 			path->sp_reloaded |= move->src != isa->sp || move->kind == MOVE_LOAD;
 			path->in_epilogue |= pops_kept ||
 					     (isa->link_register && path->has_loaded);

@@ -183,7 +183,8 @@ static enum code_flow run_sequel(struct code_callees *callees, struct code_state
 			return FLOW_RETURN;
 		} else if (effect.flow == FLOW_STOP || effect.flow == FLOW_INDIRECT) {
 			break;
-		} else if (effect.flow == FLOW_JUMP && isa->stub_slot(callees->text, effect.target)) {
+		} else if (effect.flow == FLOW_JUMP &&
+			   isa->stub_slot(callees->text, effect.target)) {
 			return FLOW_RETURN;
 		}
 		addr = effect.flow == FLOW_JUMP ? effect.target : addr + effect.len;

@@ -103,7 +103,7 @@ static bool code_func__sweep(struct code_func *func, const struct code *code, u6
 				known &= addr_list__add(&func->exits, insn.target);
 			break;
 		case CODE_RET:
-			/* The rules of -fsplit-stack's __morestack() skip the function that called. */
+			/* The rules of -fsplit-stack's __morestack() skip its caller. */
 			if (last.op == CODE_CALL && last.target)
 				known &= addr_list__add(&func->exits, last.target);
 			break;

@@ -230,7 +230,8 @@ bool code_text__init_elf(struct code_text *text, Elf *elf, u64 addr)
 
 	memset(text, 0, sizeof(*text));
 	text->isa = gelf_getehdr(elf, &ehdr) ? isa_of(&ehdr) : NULL;
-	return text->isa && code_text__find_segment(text, elf, addr) && code_text__at(text, addr, 1);
+	return text->isa && code_text__find_segment(text, elf, addr) &&
+	       code_text__at(text, addr, 1);
 }
 
 void code_text__read_symbols(struct code_text *text, Elf *elf)

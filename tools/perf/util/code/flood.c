@@ -243,7 +243,8 @@ static void flood__run(struct flood *flood, const struct node *node)
 			return;
 
 		addr += effect.len;
-		after_call = effect.flow == FLOW_CALL || (after_call && effect.flow == FLOW_PADDING);
+		after_call = effect.flow == FLOW_CALL ||
+			     (after_call && effect.flow == FLOW_PADDING);
 		if (!code_chart__has(chart, addr) ||
 		    (after_call && flood__is_other_part(flood, addr)))
 			return;

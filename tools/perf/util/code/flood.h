@@ -52,7 +52,8 @@ static inline struct code_byte *code_chart__byte(const struct code_chart *chart,
 /* The frame at @addr, or NULL. A flood moves it. */
 static inline const struct code_frame *code_chart__frame(const struct code_chart *chart, u64 addr)
 {
-	unsigned int frame = code_chart__has(chart, addr) ? code_chart__byte(chart, addr)->frame : 0;
+	unsigned int frame = code_chart__has(chart, addr) ?
+			     code_chart__byte(chart, addr)->frame : 0;
 
 	return frame ? &chart->frames[frame - 1] : NULL;
 }

@@ -276,7 +276,8 @@ static bool sweep__run(struct sweep *sweep)
 			continue;
 		}
 
-		if (is_head && !code_chart__frame(chart, addr) && !sweep__try(sweep, addr, is_apart))
+		if (is_head && !code_chart__frame(chart, addr) &&
+		    !sweep__try(sweep, addr, is_apart))
 			left_out = true;
 		sweep__note(sweep, addr, &effect);
 		sweep->after_padding = false;
@@ -302,7 +303,9 @@ static void mark_targets(struct code_chart *chart)
 
 void code_survey__run(struct code_survey *survey)
 {
+	struct sweep first = { .survey = survey }, last = { .survey = survey, .is_last = true };
+
 	mark_targets(&survey->chart);
-	if (sweep__run(&(struct sweep){ .survey = survey }))
-		sweep__run(&(struct sweep){ .survey = survey, .is_last = true });
+	if (sweep__run(&first))
+		sweep__run(&last);
 }

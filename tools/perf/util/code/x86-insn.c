@@ -106,17 +106,19 @@ bool x86_insn__decode(struct x86_insn *x, const struct code_text *text, u64 addr
  *   R, M, X, O  the same, for a byte                      d  AX and DX
  *   s  AX, CX, SI and DI       c  AX, BX, CX and DX       ?  it depends
  */
-static const char one_byte_writes[] =
-	"MmRraa..MmRraa.." "MmRraa..MmRraa.." "MmRraa.aMmRraa.a" "MmRraa.a.......a"
-	"oooooooooooooooo" "................" "...r.....r.rssss" "................"
-	"????..XxMmRrmr.." "????????ad.....a" "aa..ssss..ssssss" "OOOOOOOOoooooooo"
-	"Mm..rrMm.....a.." "MmMmaaaa.......?" "???.aa......aa.." "......??......Mm";
+static const char one_byte_writes[16][17] = {
+	"MmRraa..MmRraa..", "MmRraa..MmRraa..", "MmRraa.aMmRraa.a", "MmRraa.a.......a",
+	"oooooooooooooooo", "................", "...r.....r.rssss", "................",
+	"????..XxMmRrmr..", "????????ad.....a", "aa..ssss..ssssss", "OOOOOOOOoooooooo",
+	"Mm..rrMm.....a..", "MmMmaaaa.......?", "???.aa......aa..", "......??......Mm",
+};
 
-static const char two_byte_writes[] =
-	"m?rr.?.........." "..............?." "............rr.." ".d.dd..........."
-	"rrrrrrrrrrrrrrrr" "r..............." "................" "..............?."
-	"................" "MMMMMMMMMMMMMMMM" "..c.mm.....mmm?r" "??rmrrrrr.?mrrrr"
-	"Xx...r.?oooooooo" ".......r........" "................" "................";
+static const char two_byte_writes[16][17] = {
+	"m?rr.?..........", "..............?.", "............rr..", ".d.dd...........",
+	"rrrrrrrrrrrrrrrr", "r...............", "................", "..............?.",
+	"................", "MMMMMMMMMMMMMMMM", "..c.mm.....mmm?r", "??rmrrrrr.?mrrrr",
+	"Xx...r.?oooooooo", ".......r........", "................", "................",
+};
 
 static u64 reg_bit(const struct x86_insn *x, unsigned int reg)
 {
@@ -183,7 +185,7 @@ static u64 one_byte_bits(const struct x86_insn *x)
 			return operand_bits(x, 'd');
 		return x->extension < 2 ? 0 : operand_bits(x, is_byte ? 'M' : 'm');
 	default:
-		return operand_bits(x, one_byte_writes[x->opcode]);
+		return operand_bits(x, one_byte_writes[x->opcode / 16][x->opcode % 16]);
 	}
 }
 
@@ -209,7 +211,7 @@ static u64 two_byte_bits(struct x86_insn *x)
 	case 0xc7: /* cmpxchg8b, rdrand */
 		return operand_bits(x, 'd') | operand_bits(x, 'm');
 	default:
-		return operand_bits(x, two_byte_writes[x->opcode]);
+		return operand_bits(x, two_byte_writes[x->opcode / 16][x->opcode % 16]);
 	}
 }
 

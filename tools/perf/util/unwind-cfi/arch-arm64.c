@@ -39,7 +39,7 @@ static bool arm64__is_cloning(const struct dso_image *image, u64 addr)
 	    !dso_image__has_code(image, addr - 8, "\x68\x36\x80\xd2\x01\x00\x00\xd4"))
 		return false;
 
-	/* fork() is the same system call, but in a function with a frame, which both return from. */
+	/* fork() is the same system call, but both return from its function's frame. */
 	return dso_image__has_code(image, addr, "\x1f\x00\x00\xf1") ||
 	       dso_image__has_code(image, addr, "\x40\x00\x00\xb4\xc0\x03\x5f\xd6");
 }

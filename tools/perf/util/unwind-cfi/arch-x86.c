@@ -3,7 +3,6 @@
 #include "unwind-cfi/arch-x86.h"
 
 #include <elf.h>
-#include <errno.h>
 #include <linux/kernel.h>
 
 #include "dso-image.h"
@@ -19,6 +18,8 @@
 #define PLT0_JUMP_OFFSET	6
 /* In bytes: from the system call of clone() to the code that only the new thread runs. */
 #define CLONE_LEN	10
+/* In place of the result during any system call, the kernel keeps "no such call". */
+#define X86_AX_IN_SYSCALL	(-38)
 
 /* In bytes: where x86-64's struct ucontext has uc_link, and the word of CS, GS, FS and SS. */
 #define UC_LINK		8
@@ -91,7 +92,7 @@ static bool x86_64__is_plt_jump(const struct dso_image *image, u64 addr)
 static bool x86_64__is_cloning(const struct dso_image *image, u64 addr)
 {
 	for (u64 start = addr - CLONE_LEN + 1; start != addr + 1; start++) {
-		/* glibc: syscall; test %rax, %rax; jl error; jz child; ret; child: xor %ebp, %ebp */
+		/* glibc: syscall; test %rax, %rax; jl error; jz 1f; ret; 1: xor %ebp, %ebp */
 		if (dso_image__has_code(image, start, "\x0f\x05\x48\x85\xc0\x7c") &&
 		    dso_image__has_code(image, start + 7, "\x74\x01\xc3\x31\xed"))
 			return true;
@@ -103,10 +104,9 @@ static bool x86_64__is_cloning(const struct dso_image *image, u64 addr)
 	return false;
 }
 
-/* The kernel keeps this in place of the result, during any system call. */
 static bool x86__may_be_in_exec(const struct cfi_state *state)
 {
-	return cfi_state__has(state, X86_64_RAX) && (s32)state->regs[X86_64_RAX] == -ENOSYS;
+	return cfi_state__has(state, X86_64_RAX) && (s32)state->regs[X86_64_RAX] == X86_AX_IN_SYSCALL;
 }
 
 const struct unwind_arch unwind_arch__x86_64 = {

@@ -52,7 +52,7 @@ static void check_frameless(const struct code *code, struct cfi_lookup *at, u64 
 static void check_rule(const struct code *code, struct cfi_lookup *at, u64 ip)
 {
 	if (at->rule && at->rule->root) {
-		/* Assembly also leaves the return address undefined where it is hard to describe. */
+		/* Assembly also leaves the return address undefined where it is awkward. */
 		if (at->exact || !code__comes_to_return(code, ip))
 			at->stop = CALLCHAIN_STOP_ROOT;
 		else
@@ -109,7 +109,7 @@ static struct cfi_frame judge_caller(const struct code *code, u64 ra, u64 callee
 	    code__ends_thread(code, ra))
 		frame.at.stop = CALLCHAIN_STOP_ROOT;
 
-	/* Nearly all calls are through a pointer, or straight to the callee. None led to Go's root. */
+	/* Most calls are through a pointer, or straight to the callee. None led to Go's root. */
 	frame.possible = call == CALL_INDIRECT || call == CALL_UNKNOWN ||
 			 (call == CALL_DIRECT &&
 			  (target + bias == callee ||
@@ -162,7 +162,8 @@ struct cfi_frame code__check_leaf(const struct code *code, u64 ip)
 	struct cfi_frame frame = { .at = code__lookup(code, ip), .possible = true };
 
 	/* Sampled addresses are many, and would push the callers out of the cache. */
-	if (cfi_lookup__has_table(&frame.at) && !frame.at.rule->root && !says_frameless(code, &frame.at))
+	if (cfi_lookup__has_table(&frame.at) && !frame.at.rule->root &&
+	    !says_frameless(code, &frame.at))
 		return frame;
 	return check_cached(code, ip, KEY_LEAF);
 }

@@ -15,9 +15,15 @@
 #include "unwind-cfi/source.h"
 #include "unwind-stop.h"
 
-#define RULE_SOURCE_ENTRY(name)	&rule_source__##name,
-
-static const struct rule_source * const sources[] = { FOR_EACH_RULE_SOURCE(RULE_SOURCE_ENTRY) };
+/* In the order in which they are asked. */
+static const struct rule_source * const sources[] = {
+	&rule_source__go,
+	&rule_source__tables,
+	&rule_source__jitdump,
+	&rule_source__python,
+	&rule_source__erlang,
+	&rule_source__code,
+};
 
 struct dso_cfi {
 	void *states[ARRAY_SIZE(sources)];

@@ -263,7 +263,8 @@ static int step_compact(const struct cfi_rule *rule, struct cfi_state *state, u6
 	const struct unwind_arch *arch = state->arch;
 
 	if (!cfi_state__has(state, rule->cfa_reg))
-		return rule->cfa_reg == CFI_CFA_INDIRECT ? step_indirect(rule, state, cfa) : -EINVAL;
+		return rule->cfa_reg == CFI_CFA_INDIRECT ?
+		       step_indirect(rule, state, cfa) : -EINVAL;
 
 	base = state->regs[rule->cfa_reg] + rule->cfa_offset;
 	*cfa = base;

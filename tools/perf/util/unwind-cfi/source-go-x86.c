@@ -53,7 +53,8 @@ static bool prologue__read(struct prologue *prologue, const struct go_site *site
 	if (!go_func__first_sp_delta(&site->func, &first))
 		return false;
 
-	if (first.value == 8 && dso_image__has_code(image, first.start - 1, PUSH_RBP MOV_RSP_TO_RBP)) {
+	if (first.value == 8 &&
+	    dso_image__has_code(image, first.start - 1, PUSH_RBP MOV_RSP_TO_RBP)) {
 		*prologue = (struct prologue){
 			.saved = first.start,
 			.done = first.start + CODE_SIZE(MOV_RSP_TO_RBP),
@@ -72,7 +73,10 @@ static bool prologue__read(struct prologue *prologue, const struct go_site *site
 		return false;
 
 	/* The lea is as long as the mov. */
-	*prologue = (struct prologue){ .saved = first.start + size, .done = first.start + 2 * size };
+	*prologue = (struct prologue){
+		.saved = first.start + size,
+		.done = first.start + 2 * size,
+	};
 	return true;
 }
 
@@ -144,7 +148,8 @@ bool go_site__fill_x86_64(const struct go_site *site, struct cfi_rule *rule)
 			     (prologue.pushes || !go_site__drops_frame(site));
 
 	/* Newer assemblers add a prologue to this function, which makes a record by hand too. */
-	rule->two_records = has_frame && prologue.pushes && !strcmp(site->func.name, "crosscall2") &&
+	rule->two_records = has_frame && prologue.pushes &&
+			    !strcmp(site->func.name, "crosscall2") &&
 			    go_site__repoints_bp(site, &prologue);
 
 	/* No function switches in its prologue or its epilogue. */

@@ -8,18 +8,6 @@
 struct dso_image;
 struct map;
 
-/*
- * The rule sources, in the order in which they are asked. NAME stands for the
- * struct rule_source rule_source__NAME, in source-NAME.c.
- */
-#define FOR_EACH_RULE_SOURCE(source)	\
-	source(go)			\
-	source(tables)			\
-	source(jitdump)			\
-	source(python)			\
-	source(erlang)			\
-	source(code)
-
 /**
  * struct rule_query - An address that a rule is wanted for.
  * @map: The executable mapping that holds it.
@@ -54,8 +42,13 @@ struct rule_source {
 	void (*exit)(void *state);
 };
 
-#define DECLARE_RULE_SOURCE(name)	extern const struct rule_source rule_source__##name;
-FOR_EACH_RULE_SOURCE(DECLARE_RULE_SOURCE)
+/* Each is in its source-NAME.c. lookup.c has the order in which they are asked. */
+extern const struct rule_source rule_source__go;
+extern const struct rule_source rule_source__tables;
+extern const struct rule_source rule_source__jitdump;
+extern const struct rule_source rule_source__python;
+extern const struct rule_source rule_source__erlang;
+extern const struct rule_source rule_source__code;
 
 /*
  * What @source keeps for @dso, and so for all processes that map it. It starts

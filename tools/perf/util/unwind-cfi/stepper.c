@@ -262,7 +262,7 @@ static int walk__retry(struct walk *walk, struct unwind_frame *frame,
 		return CALLCHAIN_STOP_BAD_FRAME;
 
 	second = walk__step_by_rule(walk, frame, &at);
-	/* The code bears the table out. After a step without a rule, both may count from a bad SP. */
+	/* The code bears the table out. After a step without a rule, SP is in doubt. */
 	if (second == FOUND_ZERO && outcome == FOUND_ZERO && frame->cfa == cfa && !walk->by_fp)
 		return CALLCHAIN_STOP_ROOT;
 	if (second == STEPPED || second == CALLCHAIN_STOP_DUMP_END)
@@ -482,8 +482,9 @@ void cfi__check_stack(struct unwind_stack *stack, struct thread *thread, struct 
 		stack->stop = CALLCHAIN_STOP_BAD_FRAME;
 	} else if (stack->stop == CALLCHAIN_STOP_ROOT) {
 		const struct unwind_frame *last = unwind_stack__last(stack);
-		struct cfi_frame root = last->is_activation ? code__check_leaf(&code, last->ip) :
-							      code__check_caller(&code, last->ip, 0);
+		struct cfi_frame root = last->is_activation ?
+					code__check_leaf(&code, last->ip) :
+					code__check_caller(&code, last->ip, 0);
 
 		if (root.at.stop != CALLCHAIN_STOP_ROOT)
 			stack->stop = CALLCHAIN_STOP_BAD_FRAME;
