@@ -46,6 +46,17 @@ static bool is_direct(const struct join_graph *graph __maybe_unused, u64 ra __ma
 	return true;
 }
 
+static bool calls_pointer(const struct join_graph *graph __maybe_unused, u64 func __maybe_unused)
+{
+	return false;
+}
+
+static bool same_file(const struct join_graph *graph __maybe_unused, u64 a __maybe_unused,
+		      u64 b __maybe_unused)
+{
+	return true;
+}
+
 static unsigned int other_calls(const struct join_graph *graph, u64 func, u64 ra __maybe_unused,
 				u64 *ras, unsigned int max)
 {
@@ -69,6 +80,14 @@ static bool describe(const struct join_graph *graph __maybe_unused, u64 func __m
 	return true;
 }
 
+static const struct join_graph graph_ops = {
+	.is_direct = is_direct,
+	.calls_pointer = calls_pointer,
+	.same_file = same_file,
+	.other_calls = other_calls,
+	.describe = describe,
+};
+
 static void program__add_call(struct program *program, u64 ra)
 {
 	for (unsigned int i = 0; i < program->nr; i++) {
@@ -82,7 +101,7 @@ static void program__init(struct program *program, const char *story)
 {
 	char caller = 0;
 
-	*program = (struct program){ .graph = { is_direct, other_calls, describe } };
+	*program = (struct program){ .graph = graph_ops };
 	for (const char *at = story; *at; at++) {
 		if (isalpha(*at) && caller)
 			program__add_call(program, return_address(caller, *at));
@@ -201,7 +220,8 @@ static int test__cases(struct test_suite *test __maybe_unused, int subtest __may
 		{ "through cut samples", "abc ab|cde *abcd|efg+", "abcdefg" },
 		{ "as far as is known", "ab|cde *abcd|efg", "|cdefg" },
 		{ "not at another depth", "ac *ab|cde", "|cde" },
-		{ "not at another function", "abx *ab|cde", "|cde" },
+		{ "not at another function", "#ayc abx *ab|cde", "|cde" },
+		{ "by the only call, from a frame that fits", "abx *ab|cde", "abcde" },
 		{ "not from another thread", "@abc *ab|cde", "|cde" },
 
 		{ "not between two callers", "abcd *ab|cde axcd", "!cde" },
@@ -214,7 +234,10 @@ static int test__cases(struct test_suite *test __maybe_unused, int subtest __may
 		{ "not by those that were passed on", "a1bcd a2bcd *a2x|cde+ a3bcd", "?cde" },
 		{ "not by registers that both have", "ab1cd ax1cd *ab1|cde ab1cd", "!cde" },
 		{ "not by registers that nobody has had", "ab1cd ax2cd *ay3|cde", "!cde" },
-		{ "not by few, where others are shared", "ab1cd ax1cd ab2cd *ax2|cde+ ax3cd ab2cd", "!cde" },
+		{ "not by few, where others are shared",
+		  "ab1cd ax1cd ab2cd *ax2|cde+ ax3cd ab2cd", "!cde" },
+		{ "not where a third caller may have them",
+		  "ab1cd+ ax2cd+ *ay1|cde+ ax2cd+ ab1cd+", "!cde" },
 		{ "by the call site", "abcd axcy abcd *ab|cde abcd axcy abcd", "abcde" },
 
 		{ "within a long call", "ax1c3d ab2c4d *ab2|c5de+ ab2c6d ax1c3d", "abcde" },
@@ -222,11 +245,13 @@ static int test__cases(struct test_suite *test __maybe_unused, int subtest __may
 
 		{ "where a rival's frame is of another size", "#aXc abcd *ab|cde+", "abcde" },
 		{ "not where a rival's frames add up", "a1Bcd a2Bcd *a3xy|cde+ a4Bcd", "?cde" },
-		{ "as long after as between", "#aXc a1bc7d+ a2b|c7de+ a3bc7d+ *a4b|c7de+", "abcde" },
+		{ "as long after as between",
+		  "#aXc a1bc7d+ a2b|c7de+ a3bc7d+ *a4b|c7de+", "abcde" },
 		{ "long after, where nothing calls the rival", "#xc abcd+ *ab|cde+", "abcde" },
 		{ "not long after, where its caller could", "abcd+ *ax|cde+", "?cde" },
 		{ "not where all else is unlike", "ab1cd+ *ax2|cde ab1cd+", "?cde" },
-		{ "not by registers that each call has", "a1bc7d a2bc7d+ *a3x|c7de+ a4bc7d", "?cde" },
+		{ "not by registers that each call has",
+		  "a1bc7d a2bc7d+ *a3x|c7de+ a4bc7d", "?cde" },
 		{ "on trust, if few depend on it", "#axc a1bc7d *a2b|c8de a3bc9d", "abcde" },
 		{ "not on trust, if many do", "a1bc7d *a2x|c8de+ a3bc9d", "?cde" },
 	};

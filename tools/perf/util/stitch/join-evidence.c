@@ -88,6 +88,7 @@
  *	the sample is of another kind of call than the sightings, and may have
  *	another caller.
  * @is_rehearsal: See callchain_join__rehearse().
+ * @only_call: Room for a caller that the code shows, and no sighting.
  */
 struct walk {
 	struct callchain_join *join;
@@ -98,6 +99,7 @@ struct walk {
 	u64 ip;
 	u32 state;
 	bool is_foreign, is_rehearsal;
+	struct join_run only_call;
 };
 
 /**
@@ -157,7 +159,8 @@ static bool walk__is_covered(const struct walk *walk, u32 first, u32 last, u32 c
 	if (walk->site->several_callers)
 		gap = (u64)interval * GAP_INTERVALS_CONTESTED;
 	else
-		gap = max((u64)interval * GAP_INTERVALS, (u64)walk->site->longest_gap * LONGEST_GAPS);
+		gap = max((u64)interval * GAP_INTERVALS,
+			  (u64)walk->site->longest_gap * LONGEST_GAPS);
 
 	return walk->time + gap >= first && walk->time <= last + gap;
 }
@@ -206,7 +209,9 @@ static const struct join_run *walk__running_call(const struct walk *walk,
 
 static enum join_rivals walk__rivals(const struct walk *walk)
 {
-	return join_site__rivals(walk->site, walk->join, walk->graph);
+	if (walk->site->several_callers)
+		return JOIN_RIVALS_SEEN;
+	return join_site__unseen_rivals(walk->site, walk->join, walk->graph);
 }
 
 /* Does the site have a rival of any of the @kinds, which are of enum join_rivals? */
@@ -320,13 +325,15 @@ static bool walk__is_told_apart(const struct walk *walk, const struct join_tally
 {
 	const struct join_site *site = walk->site;
 	const struct join_tally *at = join_site__at(site, walk->join, walk->ip);
-	const struct join_tally *caller = join_site__of_caller(site, walk->join,
-							       &site->runs[alike->run]);
+	u64 ra = site->runs[alike->run].return_address;
+	const struct join_tally *caller = join_site__of_caller(site, walk->join, ra);
 
 	/* A rival that has hardly been seen has had no chance to show that it has them. */
 	if (site->nr_sightings - caller->count < SIGHTINGS_MIN)
 		return false;
-	return (at->several_callers ? alike->count : at->count) >= SIGHTINGS_MIN;
+	if ((at->several_callers ? alike->count : at->count) < SIGHTINGS_MIN)
+		return false;
+	return !(join_site__unseen_rivals(walk->site, walk->join, walk->graph) & FITTING_RIVALS);
 }
 
 /* Do the sightings @alike, which have the frame's registers and one caller, settle it? */
@@ -427,8 +434,12 @@ static struct decision walk__find_caller(struct walk *walk)
 	struct join_site *site = walk->site;
 	const struct join_tally *alike = NULL;
 
-	if (!site->nr)
-		return (struct decision){ .verdict = JOIN_UNSEEN };
+	if (!site->nr) {
+		if (!site->has_forgotten &&
+		    join_site__find_only_call(site, walk->join, walk->graph, &walk->only_call))
+			return decide(JOIN_NO_RIVAL, &walk->only_call);
+		return decide(JOIN_UNSEEN, /*run=*/NULL);
+	}
 
 	/* When room for tallies runs short, it goes to the sites that cannot do without. */
 	if (callchain_join__has_many_tallies(walk->join) && walk__rivals(walk) == JOIN_RIVALS_NONE)
@@ -543,8 +554,8 @@ void callchain_join__complete(struct callchain_join *join, const struct join_poi
 			break;
 
 		if (!walk__step(&walk, decision.run, decision.caller_state) ||
-		    !unwind_stack__push(stack, decision.run->return_address, CALLCHAIN_ORIGIN_JOINED,
-					decision.run->caller_is_activation))
+		    !unwind_stack__push(stack, decision.run->return_address,
+					CALLCHAIN_ORIGIN_JOINED, decision.run->caller_is_activation))
 			return;
 	}
 

@@ -51,13 +51,13 @@ static inline bool join_run__is_alike(const struct join_run *a, const struct joi
 }
 
 /**
- * enum join_rivals - What else can have called a site, besides its one known caller.
+ * enum join_rivals - What else can have called a site, besides the first known caller.
  * @JOIN_RIVALS_NONE: Nothing. The function is entered by that call alone.
  * @JOIN_RIVALS_REMOTE: It has other callers, or is called through a pointer or from
  *	other files, but none of those is known to leave its frame at this very place.
  * @JOIN_RIVALS_PRESENT: Another call would, from a frame that samples have shown.
  * @JOIN_RIVALS_LOOKALIKE: Another function would in the caller's stead, as its frame
- *	is of the same size. But no call is known that would put it there.
+ *	is of the same size. No call is known to put it there, but one might.
  * @JOIN_RIVALS_DETOUR: Another chain of calls would, whose sizes add up to the same.
  * @JOIN_RIVALS_TWIN: A lookalike, which some call may put there.
  * @JOIN_RIVALS_SEEN: Samples show several callers at this site.
@@ -107,7 +107,7 @@ struct join_trust {
  * @shares_registers: Two of them have left the same registers at the same address.
  * @has_forgotten: Some sightings have been dropped.
  * @stop: Why a stack ends here, if there are no runs.
- * @rivals: An enum join_rivals, as it was at @rivals_time.
+ * @rivals: An enum join_rivals of the unseen ones, as it was at @rivals_time.
  * @first_run: Room for @runs. Most sites never need more.
  * @func: The function; in generated code, the address in it.
  * @thread: The thread.
@@ -262,21 +262,30 @@ static inline bool callchain_join__has_many_tallies(const struct callchain_join 
 	return join->tallies.nr > JOIN_TALLIES_MAX / 2;
 }
 
-/* The sightings at @ip; with the registers @state too; of the call of @run; and of its caller. */
+/* The sightings at @ip; with the registers @state too; of the call of @run; and from @ra. */
 struct join_tally *join_site__at(const struct join_site *site, const struct callchain_join *join,
 				 u64 ip);
 struct join_tally *join_site__with_registers(const struct join_site *site,
 					     const struct callchain_join *join, u64 ip, u32 state);
 struct join_tally *join_site__of_call(const struct join_site *site,
-				      const struct callchain_join *join, const struct join_run *run);
+				      const struct callchain_join *join,
+				      const struct join_run *run);
 struct join_tally *join_site__of_caller(const struct join_site *site,
-					const struct callchain_join *join,
-					const struct join_run *run);
+					const struct callchain_join *join, u64 ra);
 
 /* join-rivals.c */
 int callchain_join__see_call(struct callchain_join *join, const struct join_site *site,
 			     const struct join_run *run);
-enum join_rivals join_site__rivals(struct join_site *site, const struct callchain_join *join,
-				   const struct join_graph *graph);
+
+/* The rivals that no sample shows at the site. With several callers, it must be tallied. */
+enum join_rivals join_site__unseen_rivals(struct join_site *site, const struct callchain_join *join,
+					  const struct join_graph *graph);
+
+/*
+ * For a site that no sample shows with a caller: if its function has just one call,
+ * and samples show the calling frame at the very place that fits, fill in @run.
+ */
+bool join_site__find_only_call(const struct join_site *site, const struct callchain_join *join,
+			       const struct join_graph *graph, struct join_run *run);
 
 #endif /* __PERF_STITCH_JOIN_INTERNAL_H */

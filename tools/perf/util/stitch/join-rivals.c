@@ -15,18 +15,21 @@
 #define CALLS_MAX	64
 #define LIST_MAX	(CALLS_MAX + 1)
 
-/*
- * The callers of a rival are followed up for this many frames, and this many calls
- * in all. Few chains of other sizes that are longer add up to the same.
- */
-#define SEARCH_FRAMES_MAX	4
+/* A rival's chain of callers is followed up to this many frames, and for this many calls in all. */
+#define SEARCH_FRAMES_MAX	5
 #define SEARCH_CALLS_MAX	256
+
+/*
+ * A chain that starts with a call through a pointer is a guess, and among the
+ * longer ones some always add up by chance. So those have at most this many frames.
+ */
+#define POINTER_FRAMES_MAX	2
 
 /**
  * struct search - The search for the rivals of one site.
  * @join: The joiner.
  * @graph: The program.
- * @site: The site, which has had one caller.
+ * @site: The site.
  * @calls_left: How many more calls may be looked at, above its own callers.
  */
 struct search {
@@ -98,27 +101,35 @@ static unsigned int search__list_calls(const struct search *search, u64 addr, u6
 	return nr;
 }
 
-/* Has any sample of the thread shown @func with its frame at @cfa? */
-static bool search__is_seen(const struct search *search, u64 func, u64 cfa)
+/* The site of @func with its frame at @cfa, if any sample of the thread has shown that. */
+static struct join_site *search__find(const struct search *search, u64 func, u64 cfa)
 {
 	return u64_map__find(&search->join->sites, join_site__key(search->site->thread, func, cfa));
 }
 
-/* Is the frame that samples show at @cfa, above the site, called through a pointer? */
-static bool search__has_pointer_call_at(const struct search *search, u64 cfa)
+/* The frame that samples show at @cfa, above the site, if they show its caller too. */
+static const struct join_site *search__frame_at(const struct search *search, u64 cfa)
 {
 	const struct join_site *above = search->site;
 
 	while (above->cfa < cfa && above->nr && above->runs->caller->cfa > above->cfa)
 		above = above->runs->caller;
+	return above->cfa == cfa && above->nr ? above : NULL;
+}
 
-	return above->cfa == cfa && above->nr &&
-	       !search->graph->is_direct(search->graph, above->runs->return_address);
+/* Is that frame called through a pointer, which might as well lead to @func? */
+static bool search__has_pointer_call_at(const struct search *search, u64 cfa, u64 func)
+{
+	const struct join_site *frame = search__frame_at(search, cfa);
+	const struct join_graph *graph = search->graph;
+
+	return frame && !graph->is_direct(graph, frame->runs->return_address) &&
+	       graph->same_file(graph, frame->func, func);
 }
 
 /*
- * May @func have its frame at @cfa? It may if a chain of at most @nr_frames calls
- * leads down to it, there, from a frame that samples have shown.
+ * May @func have its frame at @cfa? It may if a chain of calls leads down to it, there,
+ * from a frame that samples have shown. With @func, the chain has @nr_frames so far.
  */
 static bool search__may_lie_at(struct search *search, u64 func, u64 cfa, unsigned int nr_frames)
 {
@@ -126,27 +137,48 @@ static bool search__may_lie_at(struct search *search, u64 func, u64 cfa, unsigne
 	u64 ras[LIST_MAX];
 	unsigned int nr;
 
-	if (search__is_seen(search, func, cfa))
+	if (search__find(search, func, cfa))
 		return true;
-	if (!nr_frames)
+	if (nr_frames == SEARCH_FRAMES_MAX)
 		return false;
 
-	nr = min_t(unsigned int, search__list_calls(search, func, /*ra=*/0, ras), CALLS_MAX);
-	for (unsigned int i = 0; i < nr && search->calls_left; i++) {
+	nr = search__list_calls(search, func, /*ra=*/0, ras);
+	if (nr > CALLS_MAX || nr > search->calls_left)
+		return false;
+
+	search->calls_left -= nr;
+	for (unsigned int i = 0; i < nr; i++) {
 		struct join_caller caller;
 
-		search->calls_left--;
 		has_direct_call |= search->graph->is_direct(search->graph, ras[i]);
 		if (search__describe(search, func, ras[i], &caller) && caller.size &&
-		    search__may_lie_at(search, caller.func, cfa + caller.size, nr_frames - 1))
+		    search__may_lie_at(search, caller.func, cfa + caller.size, nr_frames + 1))
 			return true;
 	}
 
 	/* A function that nothing calls by name is called through a pointer. */
-	return !has_direct_call && search__has_pointer_call_at(search, cfa);
+	return !has_direct_call && nr_frames <= POINTER_FRAMES_MAX &&
+	       search__has_pointer_call_at(search, cfa, func);
 }
 
-/* What kind of rival is the call before @ra to the one that samples show? */
+/* Do the callers that samples show for @site end, short of a root, within a search's reach? */
+static bool join_site__is_cut_above(const struct join_site *site)
+{
+	for (int i = 1; i < SEARCH_FRAMES_MAX && site->nr; i++)
+		site = site->runs->caller;
+	return !site->nr && site->stop == CALLCHAIN_STOP_DUMP_END;
+}
+
+static bool search__is_seen_call(const struct search *search, u64 ra)
+{
+	const struct join_site *site = search->site;
+
+	if (site->several_callers)
+		return join_site__of_caller(site, search->join, ra);
+	return ra == site->runs->return_address;
+}
+
+/* What kind of rival is the call before @ra to the first one that samples show? */
 static enum join_rivals search__judge_call(struct search *search, u64 ra)
 {
 	const struct join_site *site = search->site, *seen = site->runs->caller;
@@ -154,7 +186,7 @@ static enum join_rivals search__judge_call(struct search *search, u64 ra)
 	bool is_same_size, fits;
 	u64 cfa;
 
-	if (ra == site->runs->return_address || !search__describe(search, site->func, ra, &other))
+	if (search__is_seen_call(search, ra) || !search__describe(search, site->func, ra, &other))
 		return JOIN_RIVALS_NONE;
 	if (other.func == seen->func)
 		return JOIN_RIVALS_PRESENT;
@@ -162,49 +194,55 @@ static enum join_rivals search__judge_call(struct search *search, u64 ra)
 	/* A frame of unknown size may be of any, such as the caller's. */
 	cfa = other.size ? site->cfa + other.size : seen->cfa;
 	is_same_size = cfa == seen->cfa;
-	if (!is_same_size && search__is_seen(search, other.func, cfa))
+	if (!is_same_size && search__find(search, other.func, cfa))
 		return JOIN_RIVALS_PRESENT;
 
 	/* The function's call of itself is no other way into it. */
 	if (!is_same_size && other.func == site->func)
 		return JOIN_RIVALS_NONE;
 
-	fits = search__may_lie_at(search, other.func, cfa, SEARCH_FRAMES_MAX);
+	fits = search__may_lie_at(search, other.func, cfa, /*nr_frames=*/1);
 	if (!is_same_size)
 		return fits ? JOIN_RIVALS_DETOUR : JOIN_RIVALS_REMOTE;
 
-	/* Whatever called the caller through a pointer, or unseen, may call this one instead. */
-	if (fits || search__has_pointer_call_at(search, cfa) ||
-	    (!seen->nr && seen->stop == CALLCHAIN_STOP_DUMP_END))
+	if (fits || search__has_pointer_call_at(search, cfa, other.func))
 		return JOIN_RIVALS_TWIN;
-	return JOIN_RIVALS_LOOKALIKE;
+
+	/* Where samples do not show what lies above the caller, anything may. */
+	if (join_site__is_cut_above(seen))
+		return JOIN_RIVALS_TWIN;
+	if (seen->nr && search->graph->calls_pointer(search->graph, seen->runs->caller->func))
+		return JOIN_RIVALS_LOOKALIKE;
+	return JOIN_RIVALS_REMOTE;
 }
 
-/* Describe the call that samples show. Returns false if the process has since unloaded it. */
-static bool search__describe_seen(const struct search *search, struct join_caller *caller)
+/* Is the call that samples show still there? The process may have unloaded it since. */
+static bool search__has_code(const struct search *search)
 {
 	const struct join_run *run = search->site->runs;
+	struct join_caller caller;
 
-	return search__describe(search, search->site->func, run->return_address, caller) &&
-	       (!caller->func || !run->caller->cfa || caller->func == run->caller->func);
+	return search__describe(search, search->site->func, run->return_address, &caller) &&
+	       (!caller.func || !run->caller->cfa || caller.func == run->caller->func);
 }
 
 static enum join_rivals search__run(struct search *search)
 {
+	const struct join_graph *graph = search->graph;
 	const struct join_site *site = search->site;
 	u64 ras[LIST_MAX], seen = site->runs->return_address;
 	enum join_rivals rivals = JOIN_RIVALS_NONE;
-	struct join_caller caller;
 	unsigned int nr;
 
 	nr = search__list_calls(search, site->func, seen, ras);
-	if (nr > CALLS_MAX || !search__describe_seen(search, &caller))
+	if (nr > CALLS_MAX || !search__has_code(search))
 		return JOIN_RIVALS_TWIN;
 
 	for (unsigned int i = 0; i < nr && !(rivals & JOIN_RIVALS_TWIN); i++)
 		rivals |= search__judge_call(search, ras[i]);
 
-	if (caller.is_in_other_file || !search->graph->is_direct(search->graph, seen))
+	/* What is called through a pointer, or from another file, can be called from anywhere. */
+	if (!graph->is_direct(graph, seen) || !graph->same_file(graph, seen - 1, site->func))
 		return rivals | JOIN_RIVALS_REMOTE;
 
 	/* The ways into a recursion that do not lead here are no rivals to the calls within it. */
@@ -213,13 +251,10 @@ static enum join_rivals search__run(struct search *search)
 	return rivals;
 }
 
-enum join_rivals join_site__rivals(struct join_site *site, const struct callchain_join *join,
-				   const struct join_graph *graph)
+enum join_rivals join_site__unseen_rivals(struct join_site *site, const struct callchain_join *join,
+					  const struct join_graph *graph)
 {
 	u32 now = site->thread->timeline.now;
-
-	if (site->several_callers)
-		return JOIN_RIVALS_SEEN;
 
 	/* Later samples show more calls, so look again whenever their number has doubled. */
 	if (site->rivals_time <= now / 2) {
@@ -229,4 +264,28 @@ enum join_rivals join_site__rivals(struct join_site *site, const struct callchai
 		site->rivals_time = now;
 	}
 	return site->rivals;
+}
+
+bool join_site__find_only_call(const struct join_site *site, const struct callchain_join *join,
+			       const struct join_graph *graph, struct join_run *run)
+{
+	struct search search = { join, graph, site, SEARCH_CALLS_MAX };
+	struct join_caller caller;
+	u64 ras[LIST_MAX], ra;
+
+	if (search__list_calls(&search, site->func, /*ra=*/0, ras) != 1)
+		return false;
+
+	/* In a file that is too large to search, this finds the other calls beside that one. */
+	ra = ras[0];
+	if (search__list_calls(&search, site->func, ra, ras) != 1 || !graph->is_direct(graph, ra) ||
+	    !graph->same_file(graph, ra - 1, site->func) ||
+	    !search__describe(&search, site->func, ra, &caller) || !caller.size)
+		return false;
+
+	*run = (struct join_run){
+		.caller = search__find(&search, caller.func, site->cfa + caller.size),
+		.return_address = ra,
+	};
+	return run->caller;
 }

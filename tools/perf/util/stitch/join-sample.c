@@ -20,6 +20,9 @@
  */
 #define SEARCHED_CODE_MAX	(8 * 1024 * 1024)
 
+/* A function with more calls than this is taken to make one through a pointer. */
+#define FUNC_CALLS_MAX		256
+
 static const struct code *to_code(const struct join_graph *graph)
 {
 	return &container_of(graph, const struct cut_sample, graph)->code;
@@ -28,6 +31,27 @@ static const struct code *to_code(const struct join_graph *graph)
 static bool is_direct(const struct join_graph *graph, u64 ra)
 {
 	return maps__call_before(to_code(graph)->maps, ra, /*target=*/NULL) == CALL_DIRECT;
+}
+
+static bool calls_pointer(const struct join_graph *graph, u64 func)
+{
+	u64 ras[FUNC_CALLS_MAX];
+	unsigned int nr = code__calls_in(to_code(graph), func, /*tail_calls=*/false, ras,
+					 FUNC_CALLS_MAX);
+
+	for (unsigned int i = 0; i < nr; i++) {
+		if (i == FUNC_CALLS_MAX || !is_direct(graph, ras[i]))
+			return true;
+	}
+	/* It makes at least the call that samples show, so its code could not be read. */
+	return nr == 0;
+}
+
+static bool same_file(const struct join_graph *graph, u64 a, u64 b)
+{
+	u64 bias;
+
+	return code__image(to_code(graph), a, &bias) == code__image(to_code(graph), b, &bias);
 }
 
 static bool is_searched(const struct code *code, u64 addr)
@@ -96,21 +120,22 @@ static bool describe(const struct join_graph *graph, u64 func, u64 ra, struct jo
 {
 	const struct code *code = to_code(graph);
 	struct cfi_lookup at = code__lookup(code, ra - 1);
-	u64 bias;
 
 	/* It may have been seen in another process, or be other bytes that look like a call. */
 	if (at.stop == CALLCHAIN_STOP_BAD_FRAME || code__rules_out(code, ra, func))
 		return false;
 
-	*caller = (struct join_caller){
-		.func = at.func,
-		.size = frame_size(code, ra, at.rule),
-		.is_in_other_file = code__image(code, ra - 1, &bias) != code__image(code, func, &bias),
-	};
+	*caller = (struct join_caller){ .func = at.func, .size = frame_size(code, ra, at.rule) };
 	return true;
 }
 
-static const struct join_graph code_graph = { is_direct, other_calls, describe };
+static const struct join_graph code_graph = {
+	.is_direct = is_direct,
+	.calls_pointer = calls_pointer,
+	.same_file = same_file,
+	.other_calls = other_calls,
+	.describe = describe,
+};
 #else
 /* Without libdw no frame has a CFA, so nothing is joined. */
 static const struct join_graph code_graph;

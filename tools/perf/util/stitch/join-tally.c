@@ -46,16 +46,15 @@ struct join_tally *join_site__of_call(const struct join_site *site,
 	return u64_map__find(&join->tallies, call_key(site, run));
 }
 
-static u64 caller_key(const struct join_site *site, const struct join_run *run)
+static u64 caller_key(const struct join_site *site, u64 ra)
 {
-	return tally_key(site, BY_CALLER, run->return_address, /*state=*/0);
+	return tally_key(site, BY_CALLER, ra, /*state=*/0);
 }
 
 struct join_tally *join_site__of_caller(const struct join_site *site,
-					const struct callchain_join *join,
-					const struct join_run *run)
+					const struct callchain_join *join, u64 ra)
 {
-	return u64_map__find(&join->tallies, caller_key(site, run));
+	return u64_map__find(&join->tallies, caller_key(site, ra));
 }
 
 void callchain_join__drop_tallies(struct callchain_join *join)
@@ -77,7 +76,8 @@ static struct join_tally *add_to_tally(const struct join_site *site, struct call
 
 	if (!tally) {
 		tally = &join->tally_pool[join->tallies.nr];
-		if (join->tallies.nr == JOIN_TALLIES_MAX || u64_map__set(&join->tallies, key, tally))
+		if (join->tallies.nr == JOIN_TALLIES_MAX ||
+		    u64_map__set(&join->tallies, key, tally))
 			return NULL;
 		*tally = (struct join_tally){ .run = i };
 	}
@@ -97,7 +97,7 @@ static int join_site__tally_run(struct join_site *site, struct callchain_join *j
 	struct join_tally *call, *at, *alike;
 
 	call = add_to_tally(site, join, call_key(site, run), i, added);
-	if (!call || !add_to_tally(site, join, caller_key(site, run), i, added))
+	if (!call || !add_to_tally(site, join, caller_key(site, run->return_address), i, added))
 		return -ENOMEM;
 
 	site->nr_sightings += added;

@@ -12,10 +12,20 @@
 /* Sites go in this many steps of age, the oldest first, until enough have gone. */
 #define AGE_STEPS	8
 
-#define for_each_site(join, site)							\
-	for (struct join_site *site = (join)->site_pool;				\
-	     site < (join)->site_pool + (join)->nr_site_pool; site++)			\
+/* The first site in use from @site on, or NULL. */
+static struct join_site *callchain_join__next_site(struct callchain_join *join,
+						   struct join_site *site)
+{
+	for (; site < join->site_pool + join->nr_site_pool; site++) {
 		if (site->key)
+			return site;
+	}
+	return NULL;
+}
+
+#define for_each_site(join, site)								\
+	for (struct join_site *site = callchain_join__next_site(join, (join)->site_pool); site;	\
+	     site = callchain_join__next_site(join, site + 1))
 
 /* Make one run of all that are alike, and keep the latest of those. */
 static void join_site__sum_up(struct join_site *site, struct callchain_join *join)
@@ -183,8 +193,11 @@ void callchain_join__trim(struct callchain_join *join)
 	if (join->funcs.nr * JOIN_FUNC_BYTES > goal / 4)
 		callchain_join__drop_funcs(join);
 
-	for (u64 step = 1; ok && step <= AGE_STEPS && join->bytes > goal; step++)
-		ok = callchain_join__expire(join, oldest + (join->clock - oldest) * step / AGE_STEPS);
+	for (u64 step = 1; ok && step <= AGE_STEPS && join->bytes > goal; step++) {
+		u64 age_range = join->clock - oldest;
+
+		ok = callchain_join__expire(join, oldest + age_range * step / AGE_STEPS);
+	}
 
 	if (!ok || !callchain_join__relink(join))
 		callchain_join__clear(join);

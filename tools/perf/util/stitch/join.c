@@ -164,8 +164,10 @@ static int join_site__add(struct join_site *site, struct callchain_join *join,
 	}
 
 	if (!last || !join_run__same_caller(last, seen)) {
-		if (last)
+		if (last && !site->several_callers) {
 			site->several_callers = true;
+			site->rivals_time = 0;
+		}
 		if (callchain_join__see_call(join, site, seen))
 			return -ENOMEM;
 	}
@@ -237,6 +239,7 @@ int callchain_join__learn(struct callchain_join *join, u64 id, const struct unwi
 			  struct join_point *point)
 {
 	struct join_run seen = { .count = 1 };
+	const struct unwind_frame *frame;
 	struct join_thread *thread;
 	struct join_lookout look;
 	struct join_site *site;
@@ -258,7 +261,7 @@ int callchain_join__learn(struct callchain_join *join, u64 id, const struct unwi
 	seen.last = thread->timeline.now;
 
 	site = callchain_join__site(join, thread, lesson.first, /*guess=*/NULL);
-	for (const struct unwind_frame *frame = lesson.first; site && frame < lesson.last; frame++) {
+	for (frame = lesson.first; site && frame < lesson.last; frame++) {
 		struct join_site *guess = site->nr ? site->runs[site->nr - 1].caller : NULL;
 		const struct unwind_frame *caller = frame + 1;
 		bool is_trampoline = seen.ip && frame->is_activation && caller->is_activation;
@@ -276,7 +279,8 @@ int callchain_join__learn(struct callchain_join *join, u64 id, const struct unwi
 		if (is_trampoline) {
 			if (caller == lesson.last && stack->stop == CALLCHAIN_STOP_OTHER_STACK)
 				site->stop = stack->stop;
-		} else if (join_site__add(site, join, &seen, join_lookout__before(&look, site->cfa))) {
+		} else if (join_site__add(site, join, &seen,
+					  join_lookout__before(&look, site->cfa))) {
 			return -ENOMEM;
 		}
 

@@ -46,18 +46,17 @@ struct join_point {
  * struct join_caller - The frame that makes a call.
  * @func: The start of its function; 0 if that is not known.
  * @size: Its size at the call, from CFA to CFA; 0 if that is not known.
- * @is_in_other_file: It is not in the callee's file. So that exports the callee,
- *	and any file may call it.
  */
 struct join_caller {
 	u64 func;
 	u32 size;
-	bool is_in_other_file;
 };
 
 /**
  * struct join_graph - What a program's code says about calls that no sample shows.
  * @is_direct: Does the call before the return address @ra name its target?
+ * @calls_pointer: Does the function at @func make any call that does not?
+ * @same_file: Is the code at the addresses @a and @b of one file?
  * @other_calls: Puts up to @max return addresses in @ras, of calls that lead to
  *	@func as the one before @ra does. It may list @ra, and miss others.
  *	@ra may be 0. Returns their number, which is more than @max if there are too many.
@@ -66,6 +65,8 @@ struct join_caller {
  */
 struct join_graph {
 	bool (*is_direct)(const struct join_graph *graph, u64 ra);
+	bool (*calls_pointer)(const struct join_graph *graph, u64 func);
+	bool (*same_file)(const struct join_graph *graph, u64 a, u64 b);
 	unsigned int (*other_calls)(const struct join_graph *graph, u64 func, u64 ra, u64 *ras,
 				    unsigned int max);
 	bool (*describe)(const struct join_graph *graph, u64 func, u64 ra,
