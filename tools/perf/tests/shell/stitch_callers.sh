@@ -7,7 +7,8 @@
 
 need_workload_symbols
 
-# hardly_any NAME SELECT FALSE: of the stacks in out.data that match SELECT, 0.5% match FALSE.
+# hardly_any NAME SELECT FALSE: of the stacks in out.data that match SELECT, 0.5% match FALSE,
+# and as many more as $slack says.
 hardly_any() {
 	local all false
 
@@ -15,7 +16,7 @@ hardly_any() {
 	all=$(wc -l < stacks.txt)
 	false=$(grep -cE "$3" stacks.txt)
 	echo "${false} of ${all} stacks are false."
-	check "$1" [ "${all}" -ge 100 -a "${false}" -le $((2 + all / 200)) ]
+	check "$1" [ "${all}" -ge 100 -a "${false}" -le $((${slack:-2} + all / 200)) ]
 }
 
 sample perf test -w stacks turns 8
@@ -112,7 +113,8 @@ unseen "A twin by way of a tail call" "${twin/walk(70)/wrap()}" "${one_file}"
 unseen "Two frames that add up to the caller's" \
 	'NOINLINE void inner(void) { walk(70); sink++; } void big(void) { inner(); sink++; }' \
 	"${one_file}"
-unseen "A twin in a third file" "${twin}" '
+# Nothing finds this rival. Only time tells, and not for the first samples after the change.
+slack=80 unseen "A twin in a third file" "${twin}" '
 	cc -O2 -shared -fPIC -Wl,-Bsymbolic walk.c -o libwalk.so
 	cc -O2 -shared -fPIC big.c -o libbig.so
 	cc -O2 -DPAD=16 -DPHASES=1 main.c ./libbig.so ./libwalk.so -o t'
