@@ -7,13 +7,13 @@
  */
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -36,9 +36,11 @@
 #include "util/record-hooks.h"
 #include "util/session.h"
 #include "util/stitch/convert.h"
+#include "util/stitch/prefault.h"
 #include "util/stitch/relay.h"
 #include "util/stitch/summary.h"
 #include "util/stitch/tune.h"
+#include "util/stitch/workers.h"
 #include "util/symbol.h"
 #include "util/tool.h"
 #include "util/vdso.h"
@@ -55,6 +57,16 @@ enum role {
 };
 
 /**
+ * struct recorder_news - What the recorder tells the stitcher through shared memory.
+ * @failed: perf record did. Any exit status may be the command's.
+ * @relay: What it gave up to keep up.
+ */
+struct recorder_news {
+	bool failed;
+	struct stitch_relay_stats relay;
+};
+
+/**
  * struct stitch_record - One run, of which each of the two processes has a copy.
  * @hooks: What perf record calls.
  * @role: Which process this is.
@@ -62,9 +74,14 @@ enum role {
  * @handover: And its end of the socket for binaries.
  * @output: The path of the stitched file.
  * @use_cache: The user has not asked to leave the build ID cache alone.
- * @recorder_failed: In shared memory, since any exit status may be the command's.
+ * @forced: What small ring buffers have forced on it.
+ * @news: From the recorder.
+ * @store: The stack dumps on their way.
  * @relay: In the recorder, what writes to @fd.
  * @keeper: In the stitcher, what holds the binaries.
+ * @held: In the stitcher, the dump that it is unwinding.
+ * @prefaulter: In the stitcher, what gets dumps past untouched pages.
+ * @workers: With -p, the children that are not recorded.
  * @status: In the stitcher, how the recorder ended.
  * @stats: In the stitcher, what it has met.
  */
@@ -75,9 +92,14 @@ struct stitch_record {
 	struct handover handover;
 	const char *output;
 	bool use_cache;
-	bool *recorder_failed;
+	struct stitch_tuning forced;
+	struct recorder_news *news;
+	struct dump_store *store;
 	struct stitch_relay *relay;
 	struct keeper *keeper;
+	struct dump_ticket held;
+	struct stack_prefaulter prefaulter;
+	struct workers *workers;
 	int status;
 	struct callchain_convert_stats stats;
 };
@@ -128,9 +150,10 @@ static int stitch_record__fork(struct stitch_record *run)
 	int fds[2];
 	pid_t pid;
 
-	run->recorder_failed = mmap(NULL, sizeof(bool), PROT_READ | PROT_WRITE,
-				    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	if (run->recorder_failed == MAP_FAILED || pipe2(fds, O_CLOEXEC) ||
+	run->news = mmap(NULL, sizeof(*run->news), PROT_READ | PROT_WRITE,
+			 MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	run->store = dump_store__new();
+	if (run->news == MAP_FAILED || !run->store || pipe2(fds, O_CLOEXEC) ||
 	    handover__init_pair(&sender, &receiver))
 		return -errno;
 
@@ -158,6 +181,8 @@ static int stitch_record__fork(struct stitch_record *run)
 /* Make perf record's output, @data, the pipe. */
 static int recorder__start(struct stitch_record *run, struct perf_data *data)
 {
+	/* SIGKILL for perf is for both of its processes. */
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	fcntl(run->fd, F_SETPIPE_SZ, PIPE_BYTES);
 	/* What the command prints must not end up in the stitched stream. */
 	if (!strcmp(run->output, "-"))
@@ -184,8 +209,10 @@ static int stitch_record__start(struct record_hooks *hooks, struct record_opts *
 	/* The output is small without either, and the stream must stay readable. */
 	opts->comp_level = 0;
 	opts->nr_cblocks = 0;
-	if (record_opts__tune_for_stitch(opts))
+	if (record_opts__tune_for_stitch(opts, &run->forced))
 		return -EINVAL;
+	if (opts->target.pid)
+		run->workers = workers__new(opts->target.pid);
 
 	err = stitch_record__fork(run);
 	if (err) {
@@ -195,14 +222,25 @@ static int stitch_record__start(struct record_hooks *hooks, struct record_opts *
 	return run->role == ROLE_RECORDER ? recorder__start(run, data) : RECORD_HOOKS_RETURN;
 }
 
+static void recorder__configure(struct record_hooks *hooks, struct evlist *evlist,
+				const struct record_opts *opts)
+{
+	struct stitch_record *run = container_of(hooks, struct stitch_record, hooks);
+
+	/* The command has been forked, and so keeps its own limit and time slice. */
+	forbid_core();
+	stitch__wake_promptly();
+	evlist__tune_for_stitch(evlist, opts, &run->forced);
+}
+
 static int recorder__write(struct record_hooks *hooks, struct evlist *evlist, const void *data,
 			   size_t size)
 {
 	struct stitch_record *run = container_of(hooks, struct stitch_record, hooks);
 
 	if (!run->relay) {
-		forbid_core();
-		run->relay = stitch_relay__new(run->fd, &run->handover);
+		run->relay = stitch_relay__new(run->fd, &run->handover, run->store,
+					       &run->news->relay);
 		if (!run->relay)
 			return -1;
 	}
@@ -211,13 +249,17 @@ static int recorder__write(struct record_hooks *hooks, struct evlist *evlist, co
 
 static int recorder__wait_ms(struct record_hooks *hooks)
 {
-	return handover__wait_ms(&container_of(hooks, struct stitch_record, hooks)->handover);
+	struct stitch_record *run = container_of(hooks, struct stitch_record, hooks);
+
+	if (run->relay)
+		stitch_relay__idle(run->relay);
+	return handover__wait_ms(&run->handover);
 }
 
 /* @err is what perf record returned: a negative errno, or the command's exit status. */
 static int recorder__finish(struct stitch_record *run, int err)
 {
-	*run->recorder_failed = err < 0;
+	run->news->failed = err < 0;
 	if (run->relay && stitch_relay__finish(run->relay) && !err)
 		err = -errno;
 	handover__exit(&run->handover);
@@ -246,7 +288,19 @@ static int stitcher__see(void *arg, union perf_event *event, struct perf_sample 
 {
 	struct stitch_record *run = arg;
 
+	if (event->header.type == PERF_RECORD_SAMPLE) {
+		perf_sample__fetch_dump(sample, run->store, &run->held);
+		run->stats.bytes_in += run->held.size;
+	}
 	return keeper__see(run->keeper, event, sample, machine);
+}
+
+static void stitcher__unwound(void *arg, struct perf_sample *sample,
+			      const struct unwind_stack *stack)
+{
+	struct stitch_record *run = arg;
+
+	stack_prefaulter__see(&run->prefaulter, sample, stack);
 }
 
 static int stitcher__finish(void *arg, struct data_writer *writer)
@@ -255,7 +309,7 @@ static int stitcher__finish(void *arg, struct data_writer *writer)
 
 	/* Keep an earlier output if perf record failed before it had a sample. */
 	stitcher__reap_recorder(run);
-	if (!run->stats.samples && *run->recorder_failed)
+	if (!run->stats.samples && run->news->failed)
 		return -ECHILD;
 
 	return keeper__finish(run->keeper, writer);
@@ -310,7 +364,7 @@ static bool await_stream(int fd)
 
 static int stitcher__convert(struct stitch_record *run)
 {
-	struct perf_data input = { .path = "-", .mode = PERF_DATA_MODE_READ, .file.fd = run->fd };
+	struct perf_data input = { .path = "-", .mode = PERF_DATA_MODE_READ, .file.use_stdio = true };
 	const struct callchain_convert_opts opts = {
 		.output = run->output,
 		.join = true,
@@ -318,6 +372,7 @@ static int stitcher__convert(struct stitch_record *run)
 		.count_all = true,
 		.no_cache = !run->use_cache,
 		.see = stitcher__see,
+		.unwound = stitcher__unwound,
 		.finish = stitcher__finish,
 		.arg = run,
 	};
@@ -330,6 +385,9 @@ static int stitcher__convert(struct stitch_record *run)
 #endif
 	if (!await_stream(run->fd))
 		return 0;
+	/* Only standard input is read through a buffer, and not with two calls a record. */
+	if (dup2(run->fd, STDIN_FILENO) < 0)
+		return -errno;
 
 	run->keeper = keeper__new(&run->handover, run->use_cache);
 	err = run->keeper ? callchain_convert(&input, &opts, stats) : -ENOMEM;
@@ -342,12 +400,11 @@ static int stitcher__convert(struct stitch_record *run)
 		cache_build_ids(run->output);
 
 	stitch__print_summary(stats, run->output);
-	if (stats->lost) {
-		fprintf(stderr,
-			"Lost %" PRIu64 " samples (%.1f%%): the ring buffers were full.\n"
-			"Sample less often (-F, -c), or enlarge them (-m, and perhaps 'ulimit -l').\n",
-			stats->lost, 100.0 * stats->lost / (stats->lost + stats->samples));
-	}
+	stitch__print_losses(stats, &run->news->relay);
+	if (run->workers)
+		workers__warn(run->workers, /*nothing_recorded=*/!stats->samples);
+	else if (!stats->samples && !stats->lost)
+		pr_warning("Nothing that was recorded ran for long enough, or caused the event.\n");
 	return 0;
 }
 
@@ -375,6 +432,7 @@ int cmd_stitch_record(int argc, const char **argv)
 	struct stitch_record run = {
 		.hooks = {
 			.start = stitch_record__start,
+			.configure = recorder__configure,
 			.write = recorder__write,
 			.wait_ms = recorder__wait_ms,
 		},
@@ -398,8 +456,11 @@ int cmd_stitch_record(int argc, const char **argv)
 
 	forbid_core();
 	if (run.role == ROLE_RECORDER)
-		return recorder__finish(&run, err);
-	if (run.role == ROLE_STITCHER)
-		return stitcher__run(&run);
+		err = recorder__finish(&run, err);
+	else if (run.role == ROLE_STITCHER)
+		err = stitcher__run(&run);
+
+	workers__delete(run.workers);
+	dump_store__delete(run.store);
 	return err;
 }

@@ -16,6 +16,7 @@ struct record_opts;
  * struct record_hooks - For a command that takes what perf record collects as it comes.
  * @start: Runs once the options are parsed. It may change them, and must make
  *	@data a pipe. Returns 0 to record, RECORD_HOOKS_RETURN, or a negative errno.
+ * @configure: Runs once the events have their attributes, before they are opened.
  * @write: Takes the stream from the first read of a ring buffer on, in any pieces.
  * @wait_ms: How long perf record may now sleep before it reads the ring buffers again.
  *
@@ -24,6 +25,8 @@ struct record_opts;
 struct record_hooks {
 	int (*start)(struct record_hooks *hooks, struct record_opts *opts, struct perf_data *data,
 		     bool use_cache);
+	void (*configure)(struct record_hooks *hooks, struct evlist *evlist,
+			  const struct record_opts *opts);
 	int (*write)(struct record_hooks *hooks, struct evlist *evlist, const void *data,
 		     size_t size);
 	int (*wait_ms)(struct record_hooks *hooks);

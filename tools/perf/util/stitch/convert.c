@@ -166,6 +166,8 @@ static int converter__unwind(struct converter *conv, struct perf_sample *sample,
 
 	unwind_stack__init(&stack, CALLCHAIN_STITCH_MAX_STACK);
 	err = unwind__sample(&stack, thread, sample, /*symbols=*/false);
+	if (!err && conv->opts->unwound)
+		conv->opts->unwound(conv->opts->arg, sample, &stack);
 	if (!err && conv->opts->join)
 		err = cut_sample__init(cut, conv->join, thread, sample, &stack);
 

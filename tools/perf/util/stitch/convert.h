@@ -39,15 +39,17 @@ struct callchain_convert_stats {
  * @exiting: perf exits next, so memory need not be freed.
  * @no_cache: Do not save the names of generated code in the build ID cache.
  * @see: If set, sees each record of the kernel's first, and may change it in place.
+ * @unwound: If set, sees the stack of each sample that has a dump, before joining.
  * @joined: If set, sees each cut stack after joining, by its sample__join_key().
  * @finish: If set, runs after the last record, and may veto the output.
- * @arg: For @see, @joined and @finish.
+ * @arg: For all of these.
  */
 struct callchain_convert_opts {
 	const char *output;
 	bool join, need_dumps, keep_old, count_all, exiting, no_cache;
 	int (*see)(void *arg, union perf_event *event, struct perf_sample *sample,
 		   struct machine *machine);
+	void (*unwound)(void *arg, struct perf_sample *sample, const struct unwind_stack *stack);
 	int (*joined)(void *arg, u64 key, const struct unwind_stack *stack);
 	int (*finish)(void *arg, struct data_writer *writer);
 	void *arg;

@@ -7,28 +7,61 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <linux/bitops.h>
 #include <linux/kernel.h>
+#include <linux/sizes.h>
+#include <linux/time64.h>
 #include <linux/zalloc.h>
 
 #include "binaries/handover.h"
 #include "binaries/mapped-file.h"
 #include "event.h"
 #include "evlist.h"
+#include "evsel.h"
 #include "sample.h"
+#include "time-utils.h"
+
+/* While the ring buffers are never empty, records are sent in batches of this size. */
+#define BATCH_BYTES		SZ_64K
+/* A dump up to this size costs less in the pipe than in the store. */
+#define INLINE_DUMP_MAX_BYTES	SZ_2K
+/* What is left of a dump that is shortened: as much as perf record takes. */
+#define SHORT_DUMP_BYTES	SZ_8K
+/* The second half of the room has this many levels. Each keeps half as many samples. */
+#define NR_LEVELS		8
+
+/*
+ * The reader holds records until two more rounds have ended, and looks at its clock only
+ * when one does. So after the last record, empty rounds follow for a second.
+ */
+#define EMPTY_ROUND_NS		(100 * NSEC_PER_MSEC)
+#define NR_EMPTY_ROUNDS		10
+
+/* The fields of a sample that come before its period. Each takes eight bytes. */
+#define FIELDS_BEFORE_PERIOD								\
+	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |	\
+	 PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU)
 
 struct stitch_relay {
 	int fd;
 	struct handover *handover;
+	struct dump_store *store;
+	struct stitch_relay_stats *stats;
 	/* A ring, which starts over whenever it is empty, so as to stay in the cache. */
 	char *backlog;
 	/* The bytes that were put into it and taken out of it since then. */
 	u64 head, tail;
+	/* Since the last record: the empty rounds, and when the next is due. */
+	unsigned int nr_empty_rounds;
+	u64 next_round;
+	unsigned short lot[3];
 	/* A record that the end of a ring buffer has split, or that is being changed. */
 	size_t partial_len;
 	u64 partial[PERF_SAMPLE_MAX_SIZE / sizeof(u64)];
 };
 
-struct stitch_relay *stitch_relay__new(int fd, struct handover *handover)
+struct stitch_relay *stitch_relay__new(int fd, struct handover *handover, struct dump_store *store,
+				       struct stitch_relay_stats *stats)
 {
 	struct stitch_relay *relay = zalloc(sizeof(*relay));
 
@@ -37,6 +70,8 @@ struct stitch_relay *stitch_relay__new(int fd, struct handover *handover)
 
 	relay->fd = fd;
 	relay->handover = handover;
+	relay->store = store;
+	relay->stats = stats;
 	relay->backlog = malloc(STITCH_RELAY_MAX_BYTES);
 	if (!relay->backlog || fcntl(fd, F_SETFL, O_NONBLOCK)) {
 		free(relay->backlog);
@@ -79,29 +114,103 @@ static void put(struct stitch_relay *relay, const void *data, size_t size)
 	relay->head += size;
 }
 
+/**
+ * struct dump_field - What takes the place of a sample's dump.
+ * @data: The bytes.
+ * @size: How many, a multiple of eight.
+ * @filled: How many of them are stack. If none of some are, they are a ticket.
+ */
+struct dump_field {
+	const void *data;
+	u64 size, filled;
+};
+
 /*
  * A dump is laid out as { u64 size; char data[size]; u64 filled; }, without the
- * last field if the size is 0. Make the size what is filled.
+ * last field if the size is 0.
  */
-static void put_trimmed(struct stitch_relay *relay, const union perf_event *event,
-			const struct stack_dump *dump)
+static void put_sample(struct stitch_relay *relay, const union perf_event *event,
+		       const struct perf_sample *sample, const struct dump_field *field)
 {
-	const u64 *size = (const void *)event + dump->offset;
-	const char *end = (const char *)event + event->header.size;
-	/* What follows the data. */
-	const char *rest = dump->data + *size;
-	u64 new_size = PERF_ALIGN(dump->size, sizeof(u64));
-	struct perf_event_header header = event->header;
+	const struct stack_dump *dump = &sample->user_stack;
+	const u64 *old_size = (const void *)event + dump->offset;
+	const char *rest = dump->data + *old_size + sizeof(u64);
+	size_t rest_size = (const char *)event + event->header.size - rest;
+	size_t filled_size = field->size ? sizeof(field->filled) : 0;
+	union perf_event *head = memmove(relay->partial, event, dump->offset);
+	u64 type = sample->evsel->core.attr.sample_type;
 
-	if (!new_size)
-		rest += sizeof(u64);
+	if (type & PERF_SAMPLE_PERIOD)
+		head->sample.array[hweight64(type & FIELDS_BEFORE_PERIOD)] = sample->period;
+	head->header.size = dump->offset + sizeof(field->size) + field->size + filled_size +
+			    rest_size;
 
-	header.size = dump->offset + sizeof(new_size) + new_size + (end - rest);
-	put(relay, &header, sizeof(header));
-	put(relay, &event->header + 1, dump->offset - sizeof(header));
-	put(relay, &new_size, sizeof(new_size));
-	put(relay, dump->data, new_size);
-	put(relay, rest, end - rest);
+	put(relay, head, dump->offset);
+	put(relay, &field->size, sizeof(field->size));
+	put(relay, field->data, field->size);
+	put(relay, &field->filled, filled_size);
+	put(relay, rest, rest_size);
+}
+
+/* How far behind is the reader? 0 is not much, and NR_LEVELS as far as it can be. */
+static unsigned int stitch_relay__level(const struct stitch_relay *relay)
+{
+	u64 in_store = dump_store__used(relay->store) * 2 * NR_LEVELS / DUMP_STORE_BYTES;
+	u64 in_backlog = (relay->head - relay->tail) * 2 * NR_LEVELS / STITCH_RELAY_MAX_BYTES;
+	u64 steps = max(in_store, in_backlog);
+
+	return steps < NR_LEVELS ? 0 : min_t(u64, steps - NR_LEVELS + 1, NR_LEVELS);
+}
+
+/* Does a sample of this event stand for nothing but a period that varies anyway? */
+static bool evsel__can_thin(const struct evsel *evsel)
+{
+	return evsel->core.attr.freq && (evsel->core.attr.sample_type & PERF_SAMPLE_PERIOD);
+}
+
+static void pass_sample(struct stitch_relay *relay, const union perf_event *event,
+			struct perf_sample *sample)
+{
+	struct dump_field field = {
+		.data = sample->user_stack.data,
+		.filled = sample->user_stack.size,
+	};
+	unsigned int level = stitch_relay__level(relay);
+	struct dump_ticket ticket;
+
+	if (level && evsel__can_thin(sample->evsel)) {
+		/* Every Nth would keep step with a program's loop. */
+		if (erand48(relay->lot) * (1 << level) >= 1) {
+			relay->stats->thinned++;
+			return;
+		}
+		sample->period <<= level;
+	} else if (level && field.filled > SHORT_DUMP_BYTES) {
+		relay->stats->shortened++;
+		field.filled = SHORT_DUMP_BYTES;
+	}
+
+	field.size = PERF_ALIGN(field.filled, sizeof(u64));
+	if (field.size > INLINE_DUMP_MAX_BYTES &&
+	    dump_store__put(relay->store, field.data, field.filled, &ticket))
+		field = (struct dump_field){ .data = &ticket, .size = sizeof(ticket) };
+	put_sample(relay, event, sample, &field);
+}
+
+void perf_sample__fetch_dump(struct perf_sample *sample, struct dump_store *store,
+			     struct dump_ticket *held)
+{
+	struct stack_dump *dump = &sample->user_stack;
+
+	if (held->size)
+		dump_store__release(store, *held);
+	held->size = 0;
+
+	if (dump->data && !dump->size) {
+		memcpy(held, dump->data, sizeof(*held));
+		dump->data = dump_store__get(store, *held);
+		dump->size = held->size;
+	}
 }
 
 static void put_mmap(struct stitch_relay *relay, const union perf_event *event)
@@ -125,7 +234,7 @@ static int put_record(struct stitch_relay *relay, struct evlist *evlist, const v
 	perf_sample__init(&sample, /*all=*/true);
 	if (event->header.type == PERF_RECORD_SAMPLE &&
 	    !evlist__parse_sample(evlist, event, &sample) && sample.user_stack.data)
-		put_trimmed(relay, event, &sample.user_stack);
+		pass_sample(relay, event, &sample);
 	else if (perf_event__maps_code_file(event))
 		put_mmap(relay, event);
 	else
@@ -158,7 +267,27 @@ int stitch_relay__write(struct stitch_relay *relay, struct evlist *evlist, const
 		data += len;
 		size -= len;
 	}
-	return drain(relay, STITCH_RELAY_MAX_BYTES);
+
+	relay->nr_empty_rounds = 0;
+	return relay->head - relay->tail < BATCH_BYTES ? 0 : drain(relay, STITCH_RELAY_MAX_BYTES);
+}
+
+void stitch_relay__idle(struct stitch_relay *relay)
+{
+	static const struct perf_event_header round = {
+		.type = PERF_RECORD_FINISHED_ROUND, .size = sizeof(round),
+	};
+	u64 now = rdclock();
+
+	if (relay->head != relay->tail) {
+		relay->next_round = now + EMPTY_ROUND_NS;
+	} else if (relay->nr_empty_rounds < NR_EMPTY_ROUNDS && now >= relay->next_round) {
+		put(relay, &round, sizeof(round));
+		relay->nr_empty_rounds++;
+		relay->next_round = now + EMPTY_ROUND_NS;
+	}
+	/* The next write meets any error again. */
+	drain(relay, STITCH_RELAY_MAX_BYTES);
 }
 
 int stitch_relay__finish(struct stitch_relay *relay)

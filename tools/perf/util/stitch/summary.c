@@ -8,6 +8,7 @@
 
 #include "debug.h"
 #include "stitch/convert.h"
+#include "stitch/relay.h"
 #include "ui/progress.h"
 
 /* Below this share of whole stacks, the user is pointed to the causes. */
@@ -71,4 +72,29 @@ void stitch__print_summary(const struct callchain_convert_stats *stats, const ch
 	else if (stats->whole * scale < WHOLE_ENOUGH)
 		fprintf(stderr, "'perf stitch stat -i %s' tells why the others end early.\n",
 			output);
+}
+
+void stitch__print_losses(const struct callchain_convert_stats *stats,
+			  const struct stitch_relay_stats *relay)
+{
+	double scale = 100.0 / (stats->samples + stats->lost + relay->thinned);
+
+	if (stats->lost) {
+		fprintf(stderr,
+			"Lost %" PRIu64 " samples (%.1f%%): the ring buffers were full.\n"
+			"Sample less often (-F, -c), or enlarge them (-m, and perhaps 'ulimit -l').\n",
+			stats->lost, stats->lost * scale);
+	}
+	if (relay->thinned) {
+		fprintf(stderr,
+			"Left out %" PRIu64 " samples (%.1f%%) at random, as they came faster than perf unwinds.\n"
+			"The others carry their periods: weigh by period (fold --period), or lower -F.\n",
+			relay->thinned, relay->thinned * scale);
+	}
+	if (relay->shortened) {
+		fprintf(stderr,
+			"Cut %" PRIu64 " stack dumps (%.1f%%) to 8 KB, as they came faster than perf unwinds.\n"
+			"Sample less often (-c).\n",
+			relay->shortened, relay->shortened * scale);
+	}
 }
