@@ -25,6 +25,17 @@
  * once in 50 times.
  */
 #define SILENCE_MAX		4
+/*
+ * The same where registers are known to tell a site's callers apart. It allows for
+ * sightings that come in bursts, as they do when a loop is in step with the sampler.
+ */
+#define SILENCE_TOLD_MAX	12
+
+/*
+ * Where two callers have been seen to leave the same registers, it takes this many
+ * sightings to believe that others belong to one caller alone.
+ */
+#define SHARED_SIGHTINGS_MIN	8
 
 /*
  * Registers are foreign to an address that has this many sightings, if those
@@ -128,7 +139,7 @@ static struct neighbours walk__neighbours(struct walk *walk)
 static bool walk__is_covered(const struct walk *walk, u32 first, u32 last, u32 count)
 {
 	u32 interval = count > 1 ? DIV_ROUND_UP(last - first, count - 1) : 1;
-	u64 silence = (u64)interval * SILENCE_MAX;
+	u64 silence = (u64)interval * (walk->site->several_callers ? SILENCE_TOLD_MAX : SILENCE_MAX);
 
 	return walk->time + silence >= first && walk->time <= last + silence;
 }
@@ -240,12 +251,40 @@ static struct finding finding(enum join_verdict verdict, const struct join_run *
 	return (struct finding){ .verdict = verdict, .run = run };
 }
 
+/* Have the registers of @alike come up in call after call? Then they may in another caller's. */
+static bool walk__is_commonplace(const struct walk *walk, const struct join_tally *alike)
+{
+	const struct join_site *site = walk->site;
+
+	return alike->several_calls ||
+	       join_site__of_call(site, walk->join, &site->runs[alike->run])->recurs;
+}
+
+static enum join_rivals walk__rivals(const struct walk *walk)
+{
+	return join_site__rivals(walk->site, walk->join, walk->graph);
+}
+
 /* Do the sightings @alike, which have the frame's registers and one caller, settle it? */
 static bool walk__is_settled_by(const struct walk *walk, const struct join_tally *alike)
 {
-	/* A rival may have come with the same registers, at a time when nothing saw it. */
-	return walk__is_covered_by(walk, alike) ||
-	       join_site__rivals(walk->site, walk->join, walk->graph) <= JOIN_RIVALS_REMOTE;
+	bool is_commonplace = walk__is_commonplace(walk, alike);
+
+	if (walk->site->shares_registers && alike->count < SHARED_SIGHTINGS_MIN)
+		return false;
+
+	/*
+	 * A rival may have come with the same registers, at a time when nothing saw it.
+	 * But those of a single call, which no sample shows to have ended, outweigh any
+	 * that is not the caller's very twin.
+	 */
+	if (!walk__is_covered_by(walk, alike))
+		return walk__rivals(walk) <= (is_commonplace ? JOIN_RIVALS_REMOTE :
+							       JOIN_RIVALS_LOOKALIKE);
+
+	/* One of the same size may come at any time, if all its work is too deep to show it. */
+	return !is_commonplace || walk->site->several_callers ||
+	       walk__rivals(walk) <= JOIN_RIVALS_PRESENT;
 }
 
 /* Do the samples on either side show the call @running, and so the sample too? */
@@ -264,7 +303,7 @@ static bool walk__is_within(const struct walk *walk, const struct join_run *runn
 static struct finding walk__judge_by_rivals(struct walk *walk, const struct neighbours *around,
 					    const struct join_tally *alike)
 {
-	enum join_rivals rivals = join_site__rivals(walk->site, walk->join, walk->graph);
+	enum join_rivals rivals = walk__rivals(walk);
 	const struct join_run *run;
 
 	if (walk->is_foreign && rivals != JOIN_RIVALS_NONE)
