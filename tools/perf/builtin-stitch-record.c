@@ -36,6 +36,8 @@
 #include "util/record-hooks.h"
 #include "util/session.h"
 #include "util/stitch/convert.h"
+#include "util/stitch/join-late.h"
+#include "util/stitch/outputs.h"
 #include "util/stitch/prefault.h"
 #include "util/stitch/relay.h"
 #include "util/stitch/summary.h"
@@ -73,7 +75,7 @@ struct recorder_news {
  * @fd: This process's end of the pipe.
  * @handover: And its end of the socket for binaries.
  * @output: The path of the stitched file.
- * @use_cache: The user has not asked to leave the build ID cache alone.
+ * @files: What the user wants of it.
  * @forced: What small ring buffers have forced on it.
  * @news: From the recorder.
  * @store: The stack dumps on their way.
@@ -81,6 +83,8 @@ struct recorder_news {
  * @keeper: In the stitcher, what holds the binaries.
  * @held: In the stitcher, the dump that it is unwinding.
  * @prefaulter: In the stitcher, what gets dumps past untouched pages.
+ * @late_reader: In the stitcher, what gets the joiner past frames that no dump spans.
+ * @outputs: In the stitcher, the files.
  * @workers: With -p, the children that are not recorded.
  * @status: In the stitcher, how the recorder ended.
  * @stats: In the stitcher, what it has met.
@@ -91,7 +95,7 @@ struct stitch_record {
 	int fd;
 	struct handover handover;
 	const char *output;
-	bool use_cache;
+	struct record_files files;
 	struct stitch_tuning forced;
 	struct recorder_news *news;
 	struct dump_store *store;
@@ -99,6 +103,8 @@ struct stitch_record {
 	struct keeper *keeper;
 	struct dump_ticket held;
 	struct stack_prefaulter prefaulter;
+	struct late_reader *late_reader;
+	struct stitch_outputs *outputs;
 	struct workers *workers;
 	int status;
 	struct callchain_convert_stats stats;
@@ -196,13 +202,17 @@ static int recorder__start(struct stitch_record *run, struct perf_data *data)
 }
 
 static int stitch_record__start(struct record_hooks *hooks, struct record_opts *opts,
-				struct perf_data *data, bool use_cache)
+				struct perf_data *data, const struct record_files *files)
 {
 	struct stitch_record *run = container_of(hooks, struct stitch_record, hooks);
 	int err;
 
 	run->output = data->path ?: "perf.data";
-	run->use_cache = use_cache;
+	run->files = *files;
+	if (files->timestamps && !is_file(run->output)) {
+		pr_err("--switch-output and --timestamp-filename need a file to write to.\n");
+		return -EINVAL;
+	}
 	if (!can_write(run->output))
 		return -EIO;
 
@@ -266,13 +276,13 @@ static int recorder__finish(struct stitch_record *run, int err)
 	return err;
 }
 
-/* It is for the recorder to stop. The end of its stream then ends the stitching. */
+/* It is for the recorder to stop, or to switch files. Its stream then tells the stitcher. */
 static void forward_signal(int sig)
 {
 	int saved_errno = errno;
 
 	if (recorder_pid)
-		kill(recorder_pid, sig == SIGINT ? SIGINT : SIGTERM);
+		kill(recorder_pid, sig == SIGINT || sig == SIGUSR2 ? sig : SIGTERM);
 	errno = saved_errno;
 }
 
@@ -295,24 +305,39 @@ static int stitcher__see(void *arg, union perf_event *event, struct perf_sample 
 	return keeper__see(run->keeper, event, sample, machine);
 }
 
-static void stitcher__unwound(void *arg, struct perf_sample *sample,
-			      const struct unwind_stack *stack)
+static int stitcher__admit(void *arg, struct converter *conv, const union perf_event *event,
+			   const struct perf_sample *sample, struct machine *machine)
+{
+	struct stitch_record *run = arg;
+	bool was_full = stitch_outputs__is_full(run->outputs);
+	int ret = stitch_outputs__admit(run->outputs, conv, event, sample, machine);
+
+	if (!was_full && stitch_outputs__is_full(run->outputs))
+		forward_signal(SIGTERM);
+	return ret;
+}
+
+static void stitcher__unwound(void *arg, struct callchain_join *join, struct thread *thread,
+			      struct perf_sample *sample, const struct unwind_stack *stack,
+			      const struct join_point *point)
 {
 	struct stitch_record *run = arg;
 
 	stack_prefaulter__see(&run->prefaulter, sample, stack);
+	late_reader__see(run->late_reader, join, thread, sample, stack, point);
 }
 
-static int stitcher__finish(void *arg, struct data_writer *writer)
+static int stitcher__finish(void *arg, struct data_writer *writer, bool is_last)
 {
 	struct stitch_record *run = arg;
 
-	/* Keep an earlier output if perf record failed before it had a sample. */
-	stitcher__reap_recorder(run);
-	if (!run->stats.samples && run->news->failed)
-		return -ECHILD;
-
-	return keeper__finish(run->keeper, writer);
+	if (is_last) {
+		/* Keep an earlier output if perf record failed before it had a sample. */
+		stitcher__reap_recorder(run);
+		if (!run->stats.samples && run->news->failed)
+			return -ECHILD;
+	}
+	return keeper__finish(run->keeper, writer) ?: stitch_outputs__name(run->outputs, writer);
 }
 
 static int forget_if_kept(struct dso *dso, struct machine *machine __maybe_unused,
@@ -362,6 +387,33 @@ static bool await_stream(int fd)
 	return stream.revents & POLLIN;
 }
 
+/* SIGPIPE would end the recorder before it has ended the command. */
+static void discard_stream(int fd)
+{
+	char buf[BUFSIZ];
+
+	while (read(fd, buf, sizeof(buf)) > 0)
+		;
+	close(fd);
+}
+
+static void stitcher__conclude(struct stitch_record *run)
+{
+	const char *last = run->files.timestamps ? stitch_outputs__last(run->outputs) : run->output;
+	struct callchain_convert_stats *stats = &run->stats;
+
+	stitch_outputs__finished(run->outputs);
+	if (run->files.use_cache && is_file(last))
+		cache_build_ids(last);
+
+	stitch__print_summary(stats, last, stitch_outputs__nr(run->outputs));
+	stitch__print_losses(stats, &run->news->relay);
+	if (run->workers)
+		workers__warn(run->workers, /*nothing_recorded=*/!stats->samples);
+	else if (!stats->samples && !stats->lost)
+		pr_warning("Nothing that was recorded ran for long enough, or caused the event.\n");
+}
+
 static int stitcher__convert(struct stitch_record *run)
 {
 	struct perf_data input = { .path = "-", .mode = PERF_DATA_MODE_READ, .file.use_stdio = true };
@@ -370,16 +422,18 @@ static int stitcher__convert(struct stitch_record *run)
 		.join = true,
 		.keep_old = true,
 		.count_all = true,
-		.no_cache = !run->use_cache,
+		.no_cache = !run->files.use_cache,
+		.is_live = true,
 		.see = stitcher__see,
+		.admit = stitcher__admit,
 		.unwound = stitcher__unwound,
 		.finish = stitcher__finish,
 		.arg = run,
 	};
-	struct callchain_convert_stats *stats = &run->stats;
 	int err;
 
 	callchain_convert__catch_signals(forward_signal);
+	signal(SIGUSR2, forward_signal);
 #ifdef HAVE_LIBELF_SUPPORT
 	dso_image__copy_up_to = IMAGE_COPY_MAX_BYTES;
 #endif
@@ -389,35 +443,36 @@ static int stitcher__convert(struct stitch_record *run)
 	if (dup2(run->fd, STDIN_FILENO) < 0)
 		return -errno;
 
-	run->keeper = keeper__new(&run->handover, run->use_cache);
-	err = run->keeper ? callchain_convert(&input, &opts, stats) : -ENOMEM;
-	if (err) {
-		forward_signal(SIGTERM);
-		return err;
+	run->keeper = keeper__new(&run->handover, run->files.use_cache);
+	run->late_reader = late_reader__new();
+	run->outputs = stitch_outputs__new(&run->files);
+	if (run->keeper && run->late_reader && run->outputs) {
+		err = callchain_convert(&input, &opts, &run->stats);
+	} else {
+		pr_err("Not enough memory.\n");
+		err = -ENOMEM;
 	}
 
-	if (run->use_cache && is_file(run->output))
-		cache_build_ids(run->output);
-
-	stitch__print_summary(stats, run->output);
-	stitch__print_losses(stats, &run->news->relay);
-	if (run->workers)
-		workers__warn(run->workers, /*nothing_recorded=*/!stats->samples);
-	else if (!stats->samples && !stats->lost)
-		pr_warning("Nothing that was recorded ran for long enough, or caused the event.\n");
-	return 0;
+	if (err)
+		forward_signal(SIGTERM);
+	else
+		stitcher__conclude(run);
+	return err;
 }
 
-/* Ends as the recorder did, and so as the command did, unless stitching failed. */
+/* Ends as the recorder did, and so as the command did, unless it was we who ended those. */
 static int stitcher__run(struct stitch_record *run)
 {
 	int err = stitcher__convert(run);
+	bool is_full = run->outputs && stitch_outputs__is_full(run->outputs);
 
+	stitch_outputs__delete(run->outputs);
+	late_reader__delete(run->late_reader);
 	keeper__delete(run->keeper);
 	handover__exit(&run->handover);
-	close(run->fd);
+	discard_stream(run->fd);
 	stitcher__reap_recorder(run);
-	if (err)
+	if (err || is_full)
 		return err;
 	if (WIFEXITED(run->status))
 		return WEXITSTATUS(run->status);

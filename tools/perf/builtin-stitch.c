@@ -78,7 +78,7 @@ static int stitch_file(int argc, const char **argv)
 	stitch__show_progress();
 	err = callchain_convert(&input, &opts, &stats);
 	if (!err)
-		stitch__print_summary(&stats, opts.output);
+		stitch__print_summary(&stats, opts.output, /*nr_files=*/1);
 	return err;
 }
 

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <linux/types.h>
 
 struct evlist;
 struct perf_data;
@@ -11,6 +12,23 @@ struct record_opts;
 
 /* From the start hook: return at once, without recording. */
 #define RECORD_HOOKS_RETURN	1
+
+/**
+ * struct record_files - The options about files, which are now for the hooks to write.
+ * @use_cache: The user has not asked to leave the build ID cache alone.
+ * @timestamps: --timestamp-filename, or an option that implies it.
+ * @switches: --switch-output. When it is time, or on a signal, perf record puts another
+ *	PERF_RECORD_FINISHED_INIT in its stream.
+ * @switch_size: Its size in bytes, or 0.
+ * @max_files: --switch-max-files, or 0.
+ * @max_size: --max-size, or 0.
+ */
+struct record_files {
+	bool use_cache, timestamps, switches;
+	u64 switch_size;
+	int max_files;
+	u64 max_size;
+};
 
 /**
  * struct record_hooks - For a command that takes what perf record collects as it comes.
@@ -24,7 +42,7 @@ struct record_opts;
  */
 struct record_hooks {
 	int (*start)(struct record_hooks *hooks, struct record_opts *opts, struct perf_data *data,
-		     bool use_cache);
+		     const struct record_files *files);
 	void (*configure)(struct record_hooks *hooks, struct evlist *evlist,
 			  const struct record_opts *opts);
 	int (*write)(struct record_hooks *hooks, struct evlist *evlist, const void *data,

@@ -52,4 +52,16 @@ void salvage__warn_tail(const char *path, u64 offset);
 /* Read on after a bad record in a pipe. Fails if too much follows for stray bytes. */
 int salvage__check_pipe_tail(struct perf_data *data);
 
+/**
+ * salvage__watch_input() - Expect that a file may shrink while it is mapped.
+ * @input: The file. A pipe is not watched.
+ * @output: An unfinished file to remove then, or NULL.
+ *
+ * Until salvage__unwatch_input(), that ends perf with a message, not with SIGBUS.
+ */
+void salvage__watch_input(struct perf_data *input, const char *output);
+
+/* Returns 0, or -EIO after a message if the input has shrunk. */
+int salvage__unwatch_input(void);
+
 #endif /* __PERF_SALVAGE_H */

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <internal/lib.h>
 #include <sys/stat.h>
 #include <linux/kernel.h>
 #include <linux/sizes.h>
@@ -20,7 +21,11 @@
 #include "header.h"
 #include "strbuf.h"
 
-#define BUFFER_BYTES	SZ_256K
+/* How much is buffered: to be written, and to keep a file valid between checkpoints. */
+#define BUFFER_BYTES		SZ_256K
+#define BUFFER_MAX_BYTES	SZ_4M
+/* On a full disk, this is freed beyond the features' size, for the ends of blocks. */
+#define SPARE_BYTES		SZ_8K
 /* The most that fits in a HEADER_FEATURE record, with room to spare for its header. */
 #define FEATURE_RECORD_MAX_BYTES	(PERF_SAMPLE_MAX_SIZE - 32)
 
@@ -31,11 +36,17 @@ struct written_attr {
 };
 
 struct data_writer {
-	FILE *file;
+	int fd;
 	char *path, *temp_path;
-	bool is_pipe, features_open;
+	const char *suffix;
+	bool is_pipe, features_open, has_complained;
+	/* The file has features after its data, and a header that says so. */
+	bool is_sealed;
 	int err;
+	/* With what is buffered. */
 	u64 size;
+	/* Where some record is known to start. */
+	u64 boundary;
 	/* Of this, only the offsets and the set of features are used. */
 	struct perf_header header;
 
@@ -45,25 +56,58 @@ struct data_writer {
 	struct strbuf features[HEADER_FEAT_BITS];
 	struct feat_copier copier;
 
-	char buffer[BUFFER_BYTES];
+	size_t buffered, capacity;
+	char buffer[BUFFER_MAX_BYTES];
 };
 
 static int fail(struct data_writer *writer)
 {
-	if (!writer->err) {
-		writer->err = -(errno ?: EIO);
+	writer->err = writer->err ?: -(errno ?: EIO);
+	if (!writer->has_complained)
 		pr_err("Cannot write %s: %m\n", writer->path);
-	}
+	writer->has_complained = true;
 	return writer->err;
+}
+
+/* End the file at @offset. Readers take a data size of 0 to mean "as far as the file goes". */
+static int unseal(struct data_writer *writer, u64 offset)
+{
+	static const u64 unknown;
+
+	writer->is_sealed = false;
+	if (pwrite(writer->fd, &unknown, sizeof(unknown),
+		   offsetof(struct perf_file_header, data.size)) != sizeof(unknown) ||
+	    ftruncate(writer->fd, offset) || lseek(writer->fd, offset, SEEK_SET) < 0)
+		return fail(writer);
+	return 0;
+}
+
+static int flush(struct data_writer *writer)
+{
+	size_t size = writer->buffered;
+
+	writer->buffered = 0;
+	if (writer->err || !size)
+		return writer->err;
+	if (writer->is_sealed && unseal(writer, writer->size - size))
+		return writer->err;
+	return writen(writer->fd, writer->buffer, size) < 0 ? fail(writer) : 0;
 }
 
 static int put(struct data_writer *writer, const void *data, size_t size)
 {
-	if (writer->err || (size && fwrite_unlocked(data, size, 1, writer->file) != 1))
-		return fail(writer);
+	while (size && !writer->err) {
+		size_t len = min(size, writer->capacity - writer->buffered);
 
-	writer->size += size;
-	return 0;
+		memcpy(writer->buffer + writer->buffered, data, len);
+		writer->buffered += len;
+		writer->size += len;
+		data += len;
+		size -= len;
+		if (writer->buffered == writer->capacity)
+			flush(writer);
+	}
+	return writer->err;
 }
 
 static int put_padded(struct data_writer *writer, const void *data, size_t size)
@@ -85,48 +129,56 @@ static int put_header(struct data_writer *writer, u32 type, u16 misc, size_t pay
 	return put(writer, &header, sizeof(header));
 }
 
-static FILE *data_writer__open(struct data_writer *writer, const char *path)
+static int data_writer__open_temp(struct data_writer *writer)
+{
+	int fd;
+
+	if (asprintf(&writer->temp_path, "%s.part-XXXXXX", writer->path) < 0) {
+		writer->temp_path = NULL;
+		return -1;
+	}
+	fd = mkostemp(writer->temp_path, O_CLOEXEC);
+	if (fd < 0)
+		zfree(&writer->temp_path);
+	return fd;
+}
+
+static int data_writer__open(struct data_writer *writer, const char *path)
 {
 	struct stat st;
-	int fd;
 
 	if (!strcmp(path, "-")) {
 		writer->is_pipe = true;
-		fd = dup(STDOUT_FILENO);
-	} else if (!stat(path, &st) && !S_ISREG(st.st_mode)) {
-		writer->is_pipe = true;
-		fd = open(path, O_WRONLY | O_CLOEXEC);
-	} else {
-		if (asprintf(&writer->temp_path, "%s.XXXXXX", writer->path) < 0) {
-			writer->temp_path = NULL;
-			return NULL;
-		}
-		fd = mkostemp(writer->temp_path, O_CLOEXEC);
-		if (fd < 0)
-			zfree(&writer->temp_path);
+		return dup(STDOUT_FILENO);
 	}
-	return fd < 0 ? NULL : fdopen(fd, "w");
+	if (!stat(path, &st) && !S_ISREG(st.st_mode)) {
+		writer->is_pipe = true;
+		return open(path, O_WRONLY | O_CLOEXEC);
+	}
+	return data_writer__open_temp(writer);
 }
 
 struct data_writer *data_writer__new(const char *path)
 {
 	struct data_writer *writer = zalloc(sizeof(*writer));
 
-	if (!writer)
+	if (!writer) {
+		pr_err("Cannot write %s: %m\n", path);
 		return NULL;
+	}
 
 	/* Replace what a symbolic link leads to, not the link. */
 	writer->path = realpath(path, NULL) ?: strdup(path);
-	writer->file = writer->path ? data_writer__open(writer, path) : NULL;
-	if (!writer->file) {
+	writer->fd = writer->path ? data_writer__open(writer, path) : -1;
+	if (writer->fd < 0) {
 		pr_err("Cannot write %s: %m\n", path);
 		data_writer__delete(writer);
 		return NULL;
 	}
 
-	setvbuf(writer->file, writer->buffer, _IOFBF, sizeof(writer->buffer));
+	writer->capacity = BUFFER_BYTES;
 	if (writer->is_pipe) {
-		if (perf_header__write_pipe(fileno(writer->file)))
+		if (perf_header__write_pipe(writer->fd))
 			fail(writer);
 		writer->size = sizeof(struct perf_pipe_file_header);
 	}
@@ -138,8 +190,8 @@ void data_writer__delete(struct data_writer *writer)
 	if (!writer)
 		return;
 
-	if (writer->file)
-		fclose(writer->file);
+	if (writer->fd >= 0)
+		close(writer->fd);
 	if (writer->temp_path)
 		unlink(writer->temp_path);
 	for (unsigned int i = 0; i < writer->nr_attrs; i++)
@@ -160,6 +212,25 @@ bool data_writer__is_pipe(const struct data_writer *writer)
 u64 data_writer__size(const struct data_writer *writer)
 {
 	return writer->size;
+}
+
+const char *data_writer__temp_path(const struct data_writer *writer)
+{
+	return writer->temp_path;
+}
+
+void data_writer__set_suffix(struct data_writer *writer, const char *suffix)
+{
+	writer->suffix = suffix;
+}
+
+char *data_writer__final_path(const struct data_writer *writer)
+{
+	char *path;
+
+	if (!writer->suffix)
+		return strdup(writer->path);
+	return asprintf(&path, "%s.%s", writer->path, writer->suffix) < 0 ? NULL : path;
 }
 
 u32 perf_event_attr__used_size(const struct perf_event_attr *attr)
@@ -310,9 +381,10 @@ static u64 attrs_size(const struct data_writer *writer, u32 *each)
 
 static int seek(struct data_writer *writer, u64 offset)
 {
-	writer->size = offset;
-	if (writer->err || fseeko(writer->file, offset, SEEK_SET))
+	if (flush(writer) || lseek(writer->fd, offset, SEEK_SET) < 0)
 		return fail(writer);
+
+	writer->size = offset;
 	return 0;
 }
 
@@ -331,6 +403,7 @@ int data_writer__write(struct data_writer *writer, const void *data, size_t size
 	if (!writer->is_pipe && !writer->header.data_offset) {
 		seek(writer, sizeof(struct perf_file_header) + attrs_size(writer, &each));
 		writer->header.data_offset = writer->size;
+		writer->boundary = writer->size;
 	}
 	return put(writer, data, size);
 }
@@ -348,15 +421,16 @@ static int copy_feature(struct feat_copier *copier, int feat, struct feat_writer
 
 static void put_feature_sections(struct data_writer *writer)
 {
-	int fd = fileno(writer->file);
+	/* header.c forgets a feature that it cannot write, but there may be another attempt. */
+	struct perf_header header = writer->header;
 
-	writer->header.feat_offset = writer->size;
+	header.feat_offset = writer->size;
 	writer->copier.copy = copy_feature;
-	if (writer->err || fflush(writer->file) ||
-	    perf_header__adds_write(&writer->header, /*evlist=*/NULL, fd, &writer->copier))
+	if (writer->err ||
+	    perf_header__adds_write(&header, /*evlist=*/NULL, writer->fd, &writer->copier))
 		fail(writer);
 	else
-		seek(writer, lseek(fd, 0, SEEK_END));
+		seek(writer, lseek(writer->fd, 0, SEEK_END));
 }
 
 static void put_attr_sections(struct data_writer *writer, u32 each, struct perf_file_section *attrs)
@@ -376,14 +450,26 @@ static void put_attr_sections(struct data_writer *writer, u32 each, struct perf_
 	attrs->size = writer->size - attrs->offset;
 }
 
-static void put_file_header(struct data_writer *writer)
+/* The header comes last, so the file is readable at each step. Returns where that ends. */
+static u64 seal(struct data_writer *writer)
 {
+	static const struct perf_event_header round = {
+		.type = PERF_RECORD_FINISHED_ROUND, .size = sizeof(round),
+	};
 	struct perf_file_section attrs;
 	struct perf_file_header header;
-	u64 end;
+	u64 data_end, end;
 	u32 each;
 
-	writer->header.data_size = writer->size - writer->header.data_offset;
+	/* A file without records would be taken for one that was never finished. */
+	if (!writer->header.data_offset || writer->size == writer->header.data_offset)
+		data_writer__write(writer, &round, sizeof(round));
+
+	data_end = writer->size;
+	if (flush(writer) || (writer->is_sealed && unseal(writer, data_end)))
+		return 0;
+
+	writer->header.data_size = data_end - writer->header.data_offset;
 	put_feature_sections(writer);
 	end = writer->size;
 
@@ -396,41 +482,130 @@ static void put_file_header(struct data_writer *writer)
 	perf_file_header__init(&header, &writer->header, attrs, each);
 	seek(writer, 0);
 	put(writer, &header, sizeof(header));
-	writer->size = end;
+	if (seek(writer, data_end))
+		return 0;
+
+	writer->is_sealed = true;
+	writer->boundary = data_end;
+	return end;
+}
+
+int data_writer__checkpoint(struct data_writer *writer)
+{
+	if (writer->is_pipe)
+		return flush(writer);
+
+	writer->capacity = BUFFER_MAX_BYTES;
+	if (writer->header.data_offset && (writer->buffered || !writer->is_sealed))
+		seal(writer);
+	return writer->err;
+}
+
+bool data_writer__wants_checkpoint(const struct data_writer *writer)
+{
+	return !writer->is_pipe && (!writer->is_sealed || writer->buffered > writer->capacity / 2);
+}
+
+int data_writer__rewind(struct data_writer *writer, u64 size)
+{
+	if (flush(writer) || unseal(writer, size))
+		return writer->err;
+
+	writer->size = size;
+	writer->boundary = size;
+	return 0;
+}
+
+bool data_writer__recover(struct data_writer *writer)
+{
+	struct stat st;
+
+	if (writer->is_pipe || writer->fd < 0 || !writer->header.data_offset)
+		return false;
+
+	if (!flush(writer))
+		return true;
+	if (fstat(writer->fd, &st))
+		return false;
+
+	/* It may be the features that did not fit, and not the data. */
+	writer->size = min_t(u64, writer->size, st.st_size);
+	writer->err = 0;
+	return writer->size >= writer->header.data_offset && !unseal(writer, writer->size);
+}
+
+int data_writer__make_room(struct data_writer *writer)
+{
+	u64 room = SPARE_BYTES + HEADER_FEAT_BITS * sizeof(struct perf_file_section);
+	struct perf_event_header record;
+	u64 end = writer->boundary;
+
+	for (int i = 0; i < HEADER_FEAT_BITS; i++)
+		room += writer->features[i].len;
+
+	while (pread(writer->fd, &record, sizeof(record), end) == sizeof(record) && record.size &&
+	       end + record.size + room <= writer->size)
+		end += record.size;
+	return data_writer__rewind(writer, end);
 }
 
 static int data_writer__rename(struct data_writer *writer, bool keep_old)
 {
-	char old[PATH_MAX];
+	char old[PATH_MAX], *path = data_writer__final_path(writer);
+	int err;
+
+	if (!path)
+		return -1;
 
 	/* Failing to keep the old file is no reason to lose the new one. */
-	if (keep_old && snprintf(old, sizeof(old), "%s.old", writer->path) < (int)sizeof(old))
-		rename(writer->path, old);
+	if (keep_old && snprintf(old, sizeof(old), "%s.old", path) < (int)sizeof(old))
+		rename(path, old);
 
-	return rename(writer->temp_path, writer->path);
+	err = rename(writer->temp_path, path);
+	free(path);
+	return err;
 }
 
 int data_writer__finish(struct data_writer *writer, bool keep_old)
 {
-	static const struct perf_event_header round = {
-		.type = PERF_RECORD_FINISHED_ROUND, .size = sizeof(round),
-	};
-	FILE *file = writer->file;
+	u64 end;
+	int fd;
 
-	/* A file without records would be taken for one that was never finished. */
-	if (!writer->is_pipe && !writer->header.data_offset)
-		data_writer__write(writer, &round, sizeof(round));
-
-	if (writer->is_pipe)
+	if (writer->is_pipe) {
 		end_feature_records(writer);
-	else
-		put_file_header(writer);
+		flush(writer);
+		end = writer->size;
+	} else {
+		end = seal(writer);
+	}
+	if (writer->err)
+		return writer->err;
 
-	writer->file = NULL;
-	if (fclose(file) || writer->err ||
-	    (writer->temp_path && data_writer__rename(writer, keep_old)))
+	writer->size = end;
+	fd = writer->fd;
+	writer->fd = -1;
+	if (close(fd) || (writer->temp_path && data_writer__rename(writer, keep_old)))
 		return fail(writer);
 
 	zfree(&writer->temp_path);
 	return 0;
+}
+
+int data_writer__restart(struct data_writer *writer)
+{
+	writer->fd = data_writer__open_temp(writer);
+	if (writer->fd < 0)
+		return fail(writer);
+
+	writer->is_sealed = false;
+	writer->size = 0;
+	writer->header.data_offset = 0;
+	perf_header__clear_feat(&writer->header, HEADER_BUILD_ID);
+	strbuf_release(&writer->features[HEADER_BUILD_ID]);
+	return 0;
+}
+
+void data_writer__abandon(struct data_writer *writer)
+{
+	zfree(&writer->temp_path);
 }

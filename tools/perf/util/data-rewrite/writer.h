@@ -56,6 +56,44 @@ int data_writer__write(struct data_writer *writer, const void *data, size_t size
 /* With @keep_old, a file that is replaced gets ".old" added to its name. */
 int data_writer__finish(struct data_writer *writer, bool keep_old);
 
+/* After finishing a file, start another with its attributes and features, but no build IDs. */
+int data_writer__restart(struct data_writer *writer);
+
+/* Have the file finished under the name "path.@suffix". The string is not copied. */
+void data_writer__set_suffix(struct data_writer *writer, const char *suffix);
+
+/* The name that the file will get, to be freed; and the one that it has, or NULL. */
+char *data_writer__final_path(const struct data_writer *writer);
+const char *data_writer__temp_path(const struct data_writer *writer);
+
+/**
+ * DOC: Outputs that cannot be made again
+ *
+ * A checkpoint, between two records, leaves a complete file under the temporary name.
+ * It stays so while later records are buffered. Once those are written over its
+ * features, and until the next checkpoint, it is like one that perf record has left
+ * unfinished.
+ */
+int data_writer__checkpoint(struct data_writer *writer);
+
+/* Is the file incomplete, or soon to be, unless a checkpoint comes? */
+bool data_writer__wants_checkpoint(const struct data_writer *writer);
+
+/* Drop the records that were written since data_writer__size() was @size. */
+int data_writer__rewind(struct data_writer *writer, u64 size);
+
+/*
+ * Forget a failure, and what did not reach the file because of it. That may leave part of
+ * a record at the end. Returns false if there is no file to go on with.
+ */
+bool data_writer__recover(struct data_writer *writer);
+
+/* After that, drop the last records, as far as it takes to finish the file on a full disk. */
+int data_writer__make_room(struct data_writer *writer);
+
+/* Leave the file under its temporary name. */
+void data_writer__abandon(struct data_writer *writer);
+
 bool data_writer__is_pipe(const struct data_writer *writer);
 
 /* The size of the output so far. */

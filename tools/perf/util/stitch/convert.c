@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <linux/err.h>
 #include <linux/zalloc.h>
@@ -21,8 +22,11 @@
 #include "evlist.h"
 #include "evsel.h"
 #include "machine.h"
+#include "salvage.h"
 #include "session.h"
 #include "stitch/census.h"
+#include "stitch/late-chain.h"
+#include "stitch/probe.h"
 #include "stitch/queue.h"
 #include "symbol.h"
 #include "synthetic-events.h"
@@ -36,6 +40,9 @@
 
 /* A pipe's records are copied to be sorted. Without rounds, this is what bounds that. */
 #define SORT_MAX_BYTES	(64UL << 20)
+
+/* With less memory than this to spare at the end, some allocation has probably failed. */
+#define HEADROOM_BYTES	(32UL << 20)
 
 #define RECORD_WORDS	(PERF_SAMPLE_MAX_SIZE / sizeof(u64))
 
@@ -51,15 +58,19 @@ struct converter {
 	struct data_describer desc;
 	struct callchain_join *join;
 	struct callchain_queue *queue;
-	bool has_dumps, has_deferred;
+	bool has_dumps, has_deferred, has_late_chains;
 	struct lost_samples lost;
 	/* How many samples the current record stands for. */
 	unsigned int members;
 	/* Of the first and the last sample, as HEADER_SAMPLE_TIME has them. */
 	u64 times[2];
+	/* Where in the output the queue's records go, and how many bytes of it are there unjoined. */
+	u64 queue_offset, drafted;
 	u64 event[RECORD_WORDS];
 	/* A struct ip_callchain, with room for a deferred one on top of a full record. */
 	u64 chain[2 * RECORD_WORDS];
+	/* Another, for a sample whose skid is repaired. */
+	u64 mended[RECORD_WORDS];
 };
 
 static struct converter *to_converter(const struct perf_tool *tool)
@@ -89,8 +100,13 @@ static void converter__see_events(struct converter *conv, struct evlist *evlist)
 	evlist__for_each_entry(evlist, evsel) {
 		conv->has_dumps |= evsel->core.attr.sample_type & PERF_SAMPLE_STACK_USER;
 		conv->has_deferred |= evsel->core.attr.defer_callchain;
+		conv->has_late_chains |= evsel__has_late_chains(evsel);
 	}
-	conv->tool.ordered_events = (conv->has_dumps || conv->has_deferred) &&
+	if (conv->has_late_chains && perf_session__is_stitched(conv->desc.session))
+		conv->has_late_chains = false;
+
+	conv->tool.ordered_events = (conv->has_dumps || conv->has_deferred ||
+				     conv->has_late_chains) &&
 				    evlist__first(evlist)->core.attr.sample_id_all;
 }
 
@@ -166,10 +182,10 @@ static int converter__unwind(struct converter *conv, struct perf_sample *sample,
 
 	unwind_stack__init(&stack, CALLCHAIN_STITCH_MAX_STACK);
 	err = unwind__sample(&stack, thread, sample, /*symbols=*/false);
-	if (!err && conv->opts->unwound)
-		conv->opts->unwound(conv->opts->arg, sample, &stack);
 	if (!err && conv->opts->join)
 		err = cut_sample__init(cut, conv->join, thread, sample, &stack);
+	if (!err && conv->opts->unwound)
+		conv->opts->unwound(conv->opts->arg, conv->join, thread, sample, &stack, &cut->point);
 
 	chain->nr += callchain__encode(&stack, chain->ips + chain->nr, room);
 	if (!ip_callchain__is_stitched(chain))
@@ -234,16 +250,48 @@ static int converter__rewrite(struct converter *conv, union perf_event *event,
 	if (!cut.point.site)
 		return callchain_queue__add(conv->queue, out);
 
+	if (!callchain_queue__bytes(conv->queue))
+		conv->queue_offset = data_writer__size(conv->desc.writer);
+
 	offset = perf_event__sample_event_size(&copy, attr.sample_type & FIELDS_BEFORE_CALLCHAIN,
 					       attr.read_format, 0);
 	return callchain_queue__add_cut(conv->queue, out, offset, &cut, sample__join_key(sample),
 					conv->members);
 }
 
+/* Returns 1 if the sample's skid was repaired and it has been written, else 0 or an error. */
+static int converter__mend(struct converter *conv, union perf_event *event,
+			   const struct perf_sample *sample, struct machine *machine)
+{
+	struct ip_callchain *chain = (void *)conv->mended;
+	struct perf_sample copy = *sample;
+	int ret = perf_sample__mend_late_chain(&copy, machine, chain, ARRAY_SIZE(conv->mended) - 1);
+
+	if (ret <= 0)
+		return ret;
+
+	conv->stats->mended++;
+	copy.callchain = chain;
+	return converter__rewrite(conv, event, &copy, machine) ?: 1;
+}
+
+static int converter__admit(struct converter *conv, const union perf_event *event,
+			    const struct perf_sample *sample)
+{
+	const struct callchain_convert_opts *opts = conv->opts;
+
+	if (!opts->admit)
+		return 0;
+	return opts->admit(opts->arg, conv, event, sample, &conv->desc.session->machines.host);
+}
+
+/* Returns 0, CONVERT_SKIP or a negative errno. */
 static int converter__show(struct converter *conv, union perf_event *event,
 			   struct perf_sample *sample, struct machine *machine)
 {
-	return conv->opts->see ? conv->opts->see(conv->opts->arg, event, sample, machine) : 0;
+	int err = conv->opts->see ? conv->opts->see(conv->opts->arg, event, sample, machine) : 0;
+
+	return err ?: converter__admit(conv, event, sample);
 }
 
 static int convert_sample(const struct perf_tool *tool, union perf_event *event,
@@ -254,7 +302,7 @@ static int convert_sample(const struct perf_tool *tool, union perf_event *event,
 	int err = converter__show(conv, event, sample, machine);
 
 	if (err)
-		return err;
+		return min(err, 0);
 
 	conv->stats->samples++;
 	if (type & PERF_SAMPLE_TIME) {
@@ -269,6 +317,10 @@ static int convert_sample(const struct perf_tool *tool, union perf_event *event,
 		if (err)
 			return err;
 	}
+
+	err = conv->has_late_chains ? converter__mend(conv, event, sample, machine) : 0;
+	if (err)
+		return min(err, 0);
 
 	if (!(type & PERF_SAMPLE_STACK_USER) && !sample->deferred_callchain &&
 	    !sample->merged_callchain)
@@ -312,7 +364,7 @@ static int convert_event(const struct perf_tool *tool, union perf_event *event,
 	int err = converter__show(conv, event, sample, machine);
 
 	if (err)
-		return err;
+		return min(err, 0);
 
 	conv->stats->bytes_in += event->header.size;
 	switch (event->header.type) {
@@ -340,7 +392,10 @@ static int convert_event(const struct perf_tool *tool, union perf_event *event,
 static int copy_record(const struct perf_tool *tool, struct perf_session *session __maybe_unused,
 		       union perf_event *event)
 {
-	return callchain_queue__add(to_converter(tool)->queue, event);
+	struct converter *conv = to_converter(tool);
+	int err = converter__admit(conv, event, /*sample=*/NULL);
+
+	return err ? min(err, 0) : callchain_queue__add(conv->queue, event);
 }
 
 static int describe(const struct perf_tool *tool, struct perf_session *session __maybe_unused,
@@ -443,9 +498,20 @@ static void converter__init_tool(struct perf_tool *tool)
 	tool->schedstat_domain	= copy_record;
 }
 
-static int queue_write(void *arg, const void *data, size_t size)
+static int write_records(void *arg, const void *data, size_t size)
 {
 	return data_writer__write(((struct converter *)arg)->desc.writer, data, size);
+}
+
+static int queue_write(void *arg, const void *data, size_t size)
+{
+	struct converter *conv = arg;
+
+	/* The joined records take the place of their draft. A failure comes up again below. */
+	if (conv->drafted)
+		data_writer__rewind(conv->desc.writer, conv->queue_offset);
+	conv->drafted = 0;
+	return write_records(conv, data, size);
 }
 
 static int queue_joined(void *arg, u64 key, unsigned int members, const struct unwind_stack *stack)
@@ -503,11 +569,126 @@ static int converter__check(struct converter *conv)
 	return 0;
 }
 
+struct data_writer *converter__writer(struct converter *conv)
+{
+	return conv->desc.writer;
+}
+
+u64 converter__size(const struct converter *conv)
+{
+	return data_writer__size(conv->desc.writer) + callchain_queue__bytes(conv->queue) -
+	       conv->drafted;
+}
+
+/* A pipe's features were written before there were any samples. */
+static int converter__write_times(struct converter *conv)
+{
+	if (!perf_data__is_pipe(conv->desc.session->data) || data_writer__is_pipe(conv->desc.writer))
+		return 0;
+	return data_writer__feature(conv->desc.writer, HEADER_SAMPLE_TIME, conv->times,
+				    sizeof(conv->times));
+}
+
+/* Write the records that wait for later samples, so that they are not lost with perf. */
+static int converter__draft(struct converter *conv)
+{
+	size_t from = conv->drafted;
+
+	if (data_writer__is_pipe(conv->desc.writer))
+		return 0;
+
+	conv->drafted = callchain_queue__bytes(conv->queue);
+	return callchain_queue__peek(conv->queue, from, write_records);
+}
+
+int converter__checkpoint(struct converter *conv)
+{
+	return converter__draft(conv) ?: converter__write_times(conv) ?:
+	       data_writer__checkpoint(conv->desc.writer);
+}
+
+/* Add all that follows the last record. */
+static int converter__describe_end(struct converter *conv, bool is_last)
+{
+	const struct callchain_convert_opts *opts = conv->opts;
+	int err = converter__write_times(conv);
+
+	if (!err && opts->output && !opts->no_cache)
+		err = data_writer__jit_names(conv->desc.writer, &conv->desc.session->machines.host, -1);
+	if (!err && opts->finish)
+		err = opts->finish(opts->arg, conv->desc.writer, is_last);
+	return err;
+}
+
+static int converter__close_file(struct converter *conv)
+{
+	int err = data_writer__finish(conv->desc.writer, conv->opts->keep_old);
+
+	if (!err)
+		conv->stats->bytes_out += data_writer__size(conv->desc.writer);
+	return err;
+}
+
+int converter__next_file(struct converter *conv)
+{
+	int err = callchain_queue__flush(conv->queue) ?:
+		  converter__describe_end(conv, /*is_last=*/false) ?: converter__close_file(conv);
+
+	memset(conv->times, 0, sizeof(conv->times));
+	return err ?: data_writer__restart(conv->desc.writer);
+}
+
+/* After a failure, make a file of as many records as there is room for. */
+static void converter__rescue(struct converter *conv, bool is_described)
+{
+	struct data_writer *writer = conv->desc.writer;
+	char *path;
+
+	if (!data_writer__recover(writer))
+		return;
+
+	/* Joined, they may not fit where their draft did. */
+	if (callchain_queue__bytes(conv->queue) && data_writer__size(writer) >= conv->queue_offset) {
+		data_writer__rewind(writer, conv->queue_offset);
+		conv->drafted = 0;
+		converter__draft(conv);
+		data_writer__recover(writer);
+	}
+	if (!is_described)
+		converter__describe_end(conv, /*is_last=*/false);
+
+	if (data_writer__make_room(writer) || converter__close_file(conv)) {
+		pr_err("What was recorded until then is in %s.\n", data_writer__temp_path(writer));
+		data_writer__abandon(writer);
+		return;
+	}
+
+	path = data_writer__final_path(writer);
+	pr_err("What was recorded until then is in %s.\n", path ?: conv->opts->output);
+	free(path);
+}
+
+/* A binary or a table that could not be loaded only ends stacks, as one that is absent does. */
+static bool converter__may_have_starved(const struct converter *conv)
+{
+	void *room;
+
+	if (conv->stats->whole_before == conv->stats->stacks)
+		return false;
+
+	room = mmap(NULL, HEADROOM_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (room == MAP_FAILED)
+		return true;
+	munmap(room, HEADROOM_BYTES);
+	return false;
+}
+
 static int converter__run(struct converter *conv)
 {
 	static const struct callchain_queue_ops ops = { queue_write, queue_joined };
 	struct perf_session *session = conv->desc.session;
 	const struct callchain_convert_opts *opts = conv->opts;
+	bool is_described = false;
 	int err;
 
 	conv->join = callchain_join__new();
@@ -527,7 +708,9 @@ static int converter__run(struct converter *conv)
 		converter__see_events(conv, session->evlist);
 	ordered_events__set_alloc_size(&session->ordered_events, SORT_MAX_BYTES);
 
+	salvage__watch_input(session->data, data_writer__temp_path(conv->desc.writer));
 	err = data_describer__header(&conv->desc) ?: perf_session__process_events(session);
+	err = salvage__unwatch_input() ?: err;
 	if (!err && session_done()) {
 		pr_err("Interrupted.\n");
 		err = -EINTR;
@@ -541,19 +724,17 @@ static int converter__run(struct converter *conv)
 		err = -EINVAL;
 	}
 	err = err ?: callchain_queue__flush(conv->queue);
-	if (!err && opts->output && !opts->no_cache)
-		err = data_writer__jit_names(conv->desc.writer, &session->machines.host, -1);
-	/* A pipe's features were written before there were any samples. */
-	if (!err && perf_data__is_pipe(session->data) && !data_writer__is_pipe(conv->desc.writer))
-		err = data_writer__feature(conv->desc.writer, HEADER_SAMPLE_TIME, conv->times,
-					   sizeof(conv->times));
-	if (!err && opts->finish)
-		err = opts->finish(opts->arg, conv->desc.writer);
-	err = err ?: data_writer__finish(conv->desc.writer, opts->keep_old);
+	if (!err && converter__may_have_starved(conv))
+		err = -ENOMEM;
+	if (!err) {
+		is_described = true;
+		err = converter__describe_end(conv, /*is_last=*/true) ?: converter__close_file(conv);
+	}
+	if (err && opts->is_live && conv->stats->samples)
+		converter__rescue(conv, is_described);
 
 	conv->stats->lost = lost_samples__count(&conv->lost);
 	conv->stats->bytes_in = perf_data__size(session->data) ?: conv->stats->bytes_in;
-	conv->stats->bytes_out = data_writer__size(conv->desc.writer);
 	return err;
 }
 
@@ -579,6 +760,14 @@ void callchain_convert__catch_signals(void (*handler)(int))
 	}
 }
 
+/* Every other failure is told where it is met. */
+static int explain(int err)
+{
+	if (err == -ENOMEM)
+		pr_err("Not enough memory. See 'ulimit -v', and any limit of the cgroup.\n");
+	return err;
+}
+
 int callchain_convert(struct perf_data *input, const struct callchain_convert_opts *opts,
 		      struct callchain_convert_stats *stats)
 {
@@ -587,7 +776,7 @@ int callchain_convert(struct perf_data *input, const struct callchain_convert_op
 	int err;
 
 	if (!conv)
-		return -ENOMEM;
+		return explain(-ENOMEM);
 
 	memset(stats, 0, sizeof(*stats));
 	conv->opts = opts;
@@ -597,11 +786,13 @@ int callchain_convert(struct perf_data *input, const struct callchain_convert_op
 	if (opts->output)
 		conv->tool.auxtrace = refuse_auxtrace;
 	unwind__default_styles();
+	/* Only a name tells that a chain of frame pointers is whole. */
+	symbol__elf_init();
 
 	session = perf_session__new(input, &conv->tool);
 	if (IS_ERR(session)) {
 		free(conv);
-		return PTR_ERR(session);
+		return explain(PTR_ERR(session));
 	}
 
 	/* Let a write past the limit on file size fail like any other. */
@@ -609,7 +800,7 @@ int callchain_convert(struct perf_data *input, const struct callchain_convert_op
 		signal(SIGXFSZ, SIG_IGN);
 
 	conv->desc.session = session;
-	err = converter__run(conv);
+	err = explain(converter__run(conv));
 
 	data_writer__delete(conv->desc.writer);
 #ifdef NDEBUG

@@ -4,7 +4,10 @@
 
 #include "unwind-stack.h"
 
+struct callchain_join;
+struct converter;
 struct data_writer;
+struct join_point;
 struct machine;
 struct perf_data;
 struct perf_sample;
@@ -19,14 +22,18 @@ union perf_event;
  *	dump, and with one for each member of a group.
  * @whole_before: Of these, how many were whole by themselves.
  * @whole: How many are whole in the output.
+ * @mended: The samples without a dump whose skid was repaired.
  * @lost: The samples that the kernel says it dropped.
  * @bytes_in: The size of the input; for a pipe, of the kernel's records in it.
  * @bytes_out: The size of the output.
  */
 struct callchain_convert_stats {
-	u64 samples, stacks, whole_before, whole, lost;
+	u64 samples, stacks, whole_before, whole, mended, lost;
 	u64 bytes_in, bytes_out;
 };
+
+/* From the admit hook: leave the record out. */
+#define CONVERT_SKIP	1
 
 /**
  * struct callchain_convert_opts - How to convert.
@@ -38,20 +45,27 @@ struct callchain_convert_stats {
  *	have none. That loads the symbols of their code.
  * @exiting: perf exits next, so memory need not be freed.
  * @no_cache: Do not save the names of generated code in the build ID cache.
+ * @is_live: The input cannot be read again, so a failure keeps what was written.
  * @see: If set, sees each record of the kernel's first, and may change it in place.
- * @unwound: If set, sees the stack of each sample that has a dump, before joining.
+ * @admit: If set, sees each record that is to be copied or rewritten, perf's own with no
+ *	sample. Returns 0, CONVERT_SKIP or a negative errno, and may call converter__*().
+ * @unwound: If set, sees the stack of each sample with a dump, once the joiner has learnt it.
  * @joined: If set, sees each cut stack after joining, by its sample__join_key().
- * @finish: If set, runs after the last record, and may veto the output.
+ * @finish: If set, runs after the last record of each file, and may veto the output.
  * @arg: For all of these.
  */
 struct callchain_convert_opts {
 	const char *output;
-	bool join, need_dumps, keep_old, count_all, exiting, no_cache;
+	bool join, need_dumps, keep_old, count_all, exiting, no_cache, is_live;
 	int (*see)(void *arg, union perf_event *event, struct perf_sample *sample,
 		   struct machine *machine);
-	void (*unwound)(void *arg, struct perf_sample *sample, const struct unwind_stack *stack);
+	int (*admit)(void *arg, struct converter *conv, const union perf_event *event,
+		     const struct perf_sample *sample, struct machine *machine);
+	void (*unwound)(void *arg, struct callchain_join *join, struct thread *thread,
+			struct perf_sample *sample, const struct unwind_stack *stack,
+			const struct join_point *point);
 	int (*joined)(void *arg, u64 key, const struct unwind_stack *stack);
-	int (*finish)(void *arg, struct data_writer *writer);
+	int (*finish)(void *arg, struct data_writer *writer, bool is_last);
 	void *arg;
 };
 
@@ -61,12 +75,23 @@ struct callchain_convert_opts {
  * @opts: How.
  * @stats: What was met.
  *
- * No symbols are loaded. An output file appears only once it is complete.
+ * Unwinding loads no symbols. An output file appears only once it is complete.
  *
  * Return: 0, or a negative errno after printing the cause.
  */
 int callchain_convert(struct perf_data *input, const struct callchain_convert_opts *opts,
 		      struct callchain_convert_stats *stats);
+
+/* Make the output readable as it is, with stacks that wait to be joined still cut. */
+int converter__checkpoint(struct converter *conv);
+
+/* Finish the output, which must be a file, and start another that has no records yet. */
+int converter__next_file(struct converter *conv);
+
+struct data_writer *converter__writer(struct converter *conv);
+
+/* The size of the current file, with the records that wait. */
+u64 converter__size(const struct converter *conv);
 
 /*
  * Catch the signals that would leave a temporary file behind. With a NULL

@@ -19,6 +19,7 @@
 #include "evsel.h"
 #include "header.h"
 #include "machine.h"
+#include "salvage.h"
 #include "session.h"
 #include "skid/repair.h"
 #include "stitch/convert.h"
@@ -272,7 +273,9 @@ int stitch_reader__run(struct stitch_reader *reader)
 	if (err)
 		return err;
 
+	salvage__watch_input(session->data, /*output=*/NULL);
 	err = perf_session__process_events(session);
+	err = salvage__unwatch_input() ?: err;
 	if (err)
 		pr_err("Cannot read all of %s.\n", wanted.input);
 	else if (session_done())

@@ -43,7 +43,8 @@ static const char *size_str(char *buf, size_t len, u64 bytes)
 	return buf;
 }
 
-void stitch__print_summary(const struct callchain_convert_stats *stats, const char *output)
+void stitch__print_summary(const struct callchain_convert_stats *stats, const char *output,
+			   unsigned int nr_files)
 {
 	double scale = stats->stacks ? 100.0 / stats->stacks : 0;
 	char in[32], out[32];
@@ -55,12 +56,17 @@ void stitch__print_summary(const struct callchain_convert_stats *stats, const ch
 		fprintf(stderr, "Whole stacks: %" PRIu64 " of %" PRIu64 " (%.1f%%) before, %"
 			PRIu64 " (%.1f%%) after.\n", stats->whole_before, stats->stacks,
 			stats->whole_before * scale, stats->whole, stats->whole * scale);
+	} else if (stats->mended) {
+		fprintf(stderr, "Repaired the skid of %" PRIu64 " frame pointer chains. No sample has a stack dump.\n",
+			stats->mended);
 	} else if (stats->samples) {
 		fprintf(stderr, "No sample has a stack dump to unwind, so the stacks are as recorded.\n");
 	}
 
-	fprintf(stderr, "Wrote %" PRIu64 " samples to %s: %s, from %s.\n", stats->samples,
-		strcmp(output, "-") ? output : "stdout",
+	fprintf(stderr, "Wrote %" PRIu64 " samples to ", stats->samples);
+	if (nr_files > 1)
+		fprintf(stderr, "%u files, ending with ", nr_files);
+	fprintf(stderr, "%s: %s, from %s.\n", strcmp(output, "-") ? output : "stdout",
 		size_str(out, sizeof(out), stats->bytes_out),
 		size_str(in, sizeof(in), stats->bytes_in));
 
