@@ -21,6 +21,8 @@
 #define PLANTED_MAX	20
 /* Likewise, from the return of a thread's function to its exit. */
 #define EXIT_MAX	4
+/* In bytes: a jump within such a run, as over the "else" of i386's makecontext(). */
+#define HOP_MAX		16
 /* In bytes: how much of a function is searched for a return. */
 #define RETURN_MAX	(64 * 1024)
 
@@ -57,12 +59,15 @@ bool code__is_entry(const struct code *code, u64 ip)
 static struct code_insn end_of_run(const struct code *code, u64 ip, unsigned int max)
 {
 	while (max--) {
-		struct code_insn insn = code__insn(code, ip);
+		struct code_insn insn = code__decode(code, ip);
 
-		if (insn.ends_thread ||
-		    (insn.op != CODE_PLAIN && insn.op != CODE_CALL && insn.op != CODE_COND))
+		if (insn.op == CODE_JUMP && insn.target - ip <= HOP_MAX)
+			ip = insn.target;
+		else if (!insn.ends_thread &&
+			 (insn.op == CODE_PLAIN || insn.op == CODE_CALL || insn.op == CODE_COND))
+			ip += insn.len;
+		else
 			return insn;
-		ip += insn.len;
 	}
 	return (struct code_insn){ .op = CODE_UNREADABLE };
 }
