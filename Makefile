@@ -18,9 +18,8 @@ exists = $(shell ls -d $(1) 2>/dev/null)
 PYTHON_FEATURE = $(if $(call exists,/usr/bin/python3-config),PYTHON=/usr/bin/python3,NO_LIBPYTHON=1)
 
 # Leave out what only slows the edit loop down.
-CORE_FEATURES = LIBUNWIND=1 NO_JEVENTS=1 NO_LIBBPF=1 NO_LIBLLVM=1 NO_SHELLCHECK=1 NO_RUST=1 \
-		NO_JVMTI=1 BUILD_BPF_SKEL=0 NO_LIBNUMA=1 NO_BABELTRACE2=1 NO_CAPSTONE=1 \
-		NO_LIBPFM4=1 NO_SDT=1
+CORE_FEATURES = LIBUNWIND=1 NO_JEVENTS=1 NO_LIBLLVM=1 NO_SHELLCHECK=1 NO_RUST=1 NO_JVMTI=1 \
+		NO_LIBNUMA=1 NO_BABELTRACE2=1 NO_CAPSTONE=1 NO_LIBPFM4=1 NO_SDT=1
 FEATURES = $(CORE_FEATURES) $(PYTHON_FEATURE)
 
 # What is installed has every feature whose libraries are present, and outlives new compilers.
@@ -31,7 +30,7 @@ QUICK_FEATURES = $(CORE_FEATURES) NO_LIBPYTHON=1 DEBUG=1 EXTRA_CFLAGS=-g0
 
 # ASan turns perf's reference-count checking on. The coverage hooks cost nothing without a fuzzer.
 SANITIZERS := -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize=alignment
-SANITIZED_FEATURES = $(CORE_FEATURES) NO_LIBPYTHON=1 DEBUG=1 WERROR=0 CC=clang \
+SANITIZED_FEATURES = $(CORE_FEATURES) NO_LIBPYTHON=1 NO_LIBBPF=1 DEBUG=1 WERROR=0 CC=clang \
 		     CXX=clang++ EXTRA_CFLAGS='-gline-tables-only $(SANITIZERS)'
 
 # perf looks for its helpers beside itself. The vdso of 32-bit processes takes a 32-bit helper.
@@ -41,7 +40,7 @@ PROGRAMS = perf perf-archive \
 
 .NOTPARALLEL:
 .PHONY: all base libraries tree stock patches demo bench check lint series check-series \
-	matrix man install deb sanitized sanitize fuzz clean distclean
+	check-vm matrix man install deb sanitized sanitize fuzz clean distclean
 
 all: libraries tree
 	@scripts/build.sh $(TREE) $(BUILD)/obj $(FEATURES) $(addprefix $(BUILD)/obj/,$(PROGRAMS))
@@ -77,6 +76,9 @@ bench: setup-bench all stock
 
 check: setup-check all
 	@scripts/check.py $(BUILD)/perf $(TESTS)
+
+check-vm: setup-check setup-vm all
+	@scripts/check-vm.sh $(KERNELS)
 
 lint: setup-lint all
 	@scripts/lint.sh $(LINTERS)

@@ -46,6 +46,7 @@
 #include "util/symbol.h"
 #include "util/tool.h"
 #include "util/vdso.h"
+#include "util/walker/walker.h"
 
 #define PIPE_BYTES		SZ_1M
 /* The command may well overwrite a binary of its own, but hardly a larger one than this. */
@@ -79,6 +80,7 @@ struct recorder_news {
  * @forced: What small ring buffers have forced on it.
  * @news: From the recorder.
  * @store: The stack dumps on their way.
+ * @walker: What takes stacks in the kernel, if anything does.
  * @relay: In the recorder, what writes to @fd.
  * @keeper: In the stitcher, what holds the binaries.
  * @held: In the stitcher, the dump that it is unwinding.
@@ -99,6 +101,7 @@ struct stitch_record {
 	struct stitch_tuning forced;
 	struct recorder_news *news;
 	struct dump_store *store;
+	struct walker *walker;
 	struct stitch_relay *relay;
 	struct keeper *keeper;
 	struct dump_ticket held;
@@ -202,7 +205,8 @@ static int recorder__start(struct stitch_record *run, struct perf_data *data)
 }
 
 static int stitch_record__start(struct record_hooks *hooks, struct record_opts *opts,
-				struct perf_data *data, const struct record_files *files)
+				struct evlist *evlist, struct perf_data *data,
+				const struct record_files *files)
 {
 	struct stitch_record *run = container_of(hooks, struct stitch_record, hooks);
 	int err;
@@ -215,6 +219,10 @@ static int stitch_record__start(struct record_hooks *hooks, struct record_opts *
 	}
 	if (!can_write(run->output))
 		return -EIO;
+
+	run->walker = walker__new(hooks->stacks, opts, evlist);
+	if (!run->walker)
+		return -EINVAL;
 
 	/* The output is small without either, and the stream must stay readable. */
 	opts->comp_level = 0;
@@ -240,7 +248,13 @@ static void recorder__configure(struct record_hooks *hooks, struct evlist *evlis
 	/* The command has been forked, and so keeps its own limit and time slice. */
 	forbid_core();
 	stitch__wake_promptly();
+	walker__configure(run->walker, evlist);
 	evlist__tune_for_stitch(evlist, opts, &run->forced);
+}
+
+static int recorder__opened(struct record_hooks *hooks, struct evlist *evlist)
+{
+	return walker__attach(container_of(hooks, struct stitch_record, hooks)->walker, evlist);
 }
 
 static int recorder__write(struct record_hooks *hooks, struct evlist *evlist, const void *data,
@@ -301,6 +315,8 @@ static int stitcher__see(void *arg, union perf_event *event, struct perf_sample 
 	if (event->header.type == PERF_RECORD_SAMPLE) {
 		perf_sample__fetch_dump(sample, run->store, &run->held);
 		run->stats.bytes_in += run->held.size;
+		if (walker__unwind(run->walker, sample, machine))
+			return -ENOMEM;
 	}
 	return keeper__see(run->keeper, event, sample, machine);
 }
@@ -322,6 +338,10 @@ static void stitcher__unwound(void *arg, struct callchain_join *join, struct thr
 			      const struct join_point *point)
 {
 	struct stitch_record *run = arg;
+
+	/* A walk is not cut where its sample's short dump ends. */
+	if (sample->user_frames)
+		return;
 
 	stack_prefaulter__see(&run->prefaulter, sample, stack);
 	late_reader__see(run->late_reader, join, thread, sample, stack, point);
@@ -406,6 +426,7 @@ static void stitcher__conclude(struct stitch_record *run)
 	if (run->files.use_cache && is_file(last))
 		cache_build_ids(last);
 
+	walker__finish(run->walker, &run->stats);
 	stitch__print_summary(stats, last, stitch_outputs__nr(run->outputs));
 	stitch__print_losses(stats, &run->news->relay);
 	if (run->workers)
@@ -447,7 +468,7 @@ static int stitcher__convert(struct stitch_record *run)
 	run->late_reader = late_reader__new();
 	run->outputs = stitch_outputs__new(&run->files);
 	if (run->keeper && run->late_reader && run->outputs) {
-		err = callchain_convert(&input, &opts, &run->stats);
+		err = walker__listen(run->walker) ?: callchain_convert(&input, &opts, &run->stats);
 	} else {
 		pr_err("Not enough memory.\n");
 		err = -ENOMEM;
@@ -488,6 +509,7 @@ int cmd_stitch_record(int argc, const char **argv)
 		.hooks = {
 			.start = stitch_record__start,
 			.configure = recorder__configure,
+			.opened = recorder__opened,
 			.write = recorder__write,
 			.wait_ms = recorder__wait_ms,
 		},
@@ -515,6 +537,7 @@ int cmd_stitch_record(int argc, const char **argv)
 	else if (run.role == ROLE_STITCHER)
 		err = stitcher__run(&run);
 
+	walker__delete(run.walker);
 	workers__delete(run.workers);
 	dump_store__delete(run.store);
 	return err;

@@ -79,28 +79,28 @@ stitched --call-graph dwarf,65528 ./t
 cured
 
 program 32768 1 -DSPARSE
-stitched ./t
+stitched --stacks=dump ./t
 ails "An untouched page" "^untouched-page in .*/t down: .*-fstack-clash-protection[^']*$"
 program 32768 1 -DSPARSE -fstack-clash-protection
-stitched ./t
+stitched --stacks=dump ./t
 cured
 
 program 32768 1 -DSPARSE
 plain --call-graph dwarf,65528 ./t
 ails "An untouched page, plainly" "^untouched-page .*-fstack-clash-protection.*'perf stitch record'"
 program 32768 1 -DSPARSE -fstack-clash-protection
-stitched ./t
+stitched --stacks=dump ./t
 cured
 
 program 10000 20
-stitched ./t
+stitched --stacks=dump ./t
 ails "The largest dump" "^largest-dump .*: Build with .*-fno-omit-frame-pointer[^']*$"
 program 10000 20 -fno-omit-frame-pointer
-stitched ./t
+stitched --stacks=dump ./t
 cured
 
 program 1000 200 -fno-omit-frame-pointer
-stitched ./t
+stitched --stacks=dump ./t
 ails "Too deep for frame pointers too" "^too-deep .*: None"
 
 # Two cures are for perf report alone.

@@ -177,7 +177,8 @@ static const char *untouched_cure(const struct cure_context *context, struct dso
 	if (!dso__takes_cflags(dso))
 		return frame_pointer_cure(context, dso);
 	if (by_stitch_record(context))
-		return "Build that code with -fstack-clash-protection, which touches every page.";
+		return "Build that code with -fstack-clash-protection, which touches every page; "
+		       "or record as root, with --stacks=bpf.";
 	return "Build that code with -fstack-clash-protection, which touches every page, "
 	       "and record with 'perf stitch record'.";
 }

@@ -5,6 +5,9 @@
 #include <stdbool.h>
 #include <linux/types.h>
 
+/* In place of a word that was not copied. It is no address, and has eight equal bytes. */
+#define UNWIND_DUMP_HOLE	0xd3d3d3d3d3d3d3d3ULL
+
 /**
  * struct unwind_dump - The stack memory that a sample holds.
  * @start: Its address, which is the sampled stack pointer.
@@ -23,7 +26,9 @@ static inline bool unwind_dump__read(const struct unwind_dump *dump, u64 addr,
 	u64 offset = addr - dump->start;
 	unsigned int shift = offset % 8 * 8;
 
-	if (offset >= dump->size || size > dump->size - offset)
+	if (offset >= dump->size || size > dump->size - offset ||
+	    dump->data[offset / 8] == UNWIND_DUMP_HOLE ||
+	    dump->data[(offset + size - 1) / 8] == UNWIND_DUMP_HOLE)
 		return false;
 
 	*val = dump->data[offset / 8] >> shift;

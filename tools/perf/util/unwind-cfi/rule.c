@@ -275,7 +275,8 @@ static int step_compact(const struct cfi_rule *rule, struct cfi_state *state, u6
 		u64 offset = base + slot->offset - dump.start;
 
 		/* The hot path of all unwinding: a whole word within the dump. */
-		if (arch->word == 8 && offset % 8 == 0 && offset / 8 < dump.size / 8) {
+		if (arch->word == 8 && offset % 8 == 0 && offset / 8 < dump.size / 8 &&
+		    dump.data[offset / 8] != UNWIND_DUMP_HOLE) {
 			state->regs[slot->reg] = dump.data[offset / 8];
 			valid |= BIT_ULL(slot->reg);
 		} else if (restore(state, was_valid, slot->reg, base + slot->offset)) {
