@@ -21,17 +21,21 @@
 #include <linux/sizes.h>
 
 #include "builtin.h"
+#include "util/addr_location.h"
 #include "util/binaries/handover.h"
 #include "util/binaries/keep.h"
 #include "util/binaries/keeper.h"
 #include "util/build-id.h"
 #include "util/callchain.h"
+#include "util/callchain-origin.h"
 #include "util/data.h"
 #include "util/data-rewrite/writer.h"
 #include "util/debug.h"
 #include "util/dso.h"
 #include "util/dso-image.h"
 #include "util/event.h"
+#include "util/machine.h"
+#include "util/map.h"
 #include "util/record.h"
 #include "util/record-hooks.h"
 #include "util/session.h"
@@ -44,6 +48,7 @@
 #include "util/stitch/tune.h"
 #include "util/stitch/workers.h"
 #include "util/symbol.h"
+#include "util/thread.h"
 #include "util/tool.h"
 #include "util/vdso.h"
 #include "util/walker/walker.h"
@@ -368,6 +373,40 @@ static int forget_if_kept(struct dso *dso, struct machine *machine __maybe_unuse
 	return 0;
 }
 
+/* build_id__mark_dso_hit() resolves each frame, which takes longer than recording it did. */
+static int mark_dsos_hit(const struct perf_tool *tool, union perf_event *event,
+			 struct perf_sample *sample, struct machine *machine)
+{
+	struct ip_callchain *chain = sample->callchain;
+	u8 cpumode = sample->cpumode;
+	struct addr_location al;
+	struct thread *thread;
+
+	if (!ip_callchain__is_stitched(chain) || !machine__is_host(machine))
+		return build_id__mark_dso_hit(tool, event, sample, machine);
+
+	thread = machine__findnew_thread(machine, sample->pid, sample->tid);
+	if (!thread)
+		return -ENOMEM;
+
+	addr_location__init(&al);
+	if (thread__find_map(thread, cpumode, sample->ip, &al))
+		dso__set_hit(map__dso(al.map));
+
+	for (const u64 *ip = chain->ips; ip < chain->ips + chain->nr; ip++) {
+		bool is_marked = al.map && *ip >= map__start(al.map) && *ip < map__end(al.map);
+
+		if (*ip >= PERF_CONTEXT_MAX)
+			cpumode = *ip == PERF_CONTEXT_USER ? PERF_RECORD_MISC_USER :
+							     PERF_RECORD_MISC_KERNEL;
+		else if (!is_marked && thread__find_map(thread, cpumode, *ip, &al))
+			dso__set_hit(map__dso(al.map));
+	}
+	addr_location__exit(&al);
+	thread__put(thread);
+	return 0;
+}
+
 /* Cache the kernel's files and the installed ones, as perf record does unless it has a pipe. */
 static void cache_build_ids(const char *path)
 {
@@ -376,7 +415,7 @@ static void cache_build_ids(const char *path)
 	struct perf_tool tool;
 
 	perf_tool__init(&tool, /*ordered_events=*/false);
-	tool.sample = build_id__mark_dso_hit;
+	tool.sample = mark_dsos_hit;
 	tool.mmap = perf_event__process_mmap;
 	tool.mmap2 = perf_event__process_mmap2;
 	tool.fork = perf_event__process_fork;
