@@ -19,7 +19,8 @@ PYTHON_FEATURE = $(if $(call exists,/usr/bin/python3-config),PYTHON=/usr/bin/pyt
 
 # Leave out what only slows the edit loop down.
 CORE_FEATURES = LIBUNWIND=1 NO_JEVENTS=1 NO_LIBLLVM=1 NO_SHELLCHECK=1 NO_RUST=1 NO_JVMTI=1 \
-		NO_LIBNUMA=1 NO_BABELTRACE2=1 NO_CAPSTONE=1 NO_LIBPFM4=1 NO_SDT=1
+		NO_LIBNUMA=1 NO_BABELTRACE2=1 NO_CAPSTONE=1 NO_LIBPFM4=1 NO_SDT=1 \
+		$(if $(filter 0,$(BPF)),NO_LIBBPF=1)
 FEATURES = $(CORE_FEATURES) $(PYTHON_FEATURE)
 
 # What is installed has every feature whose libraries are present, and outlives new compilers.
@@ -39,15 +40,23 @@ PROGRAMS = perf perf-archive \
 	   $(and $(call exists,/usr/lib32/crt1.o),$(call exists,$(GCC_LIB)32/libgcc.a),perf-read-vdso32)
 
 .NOTPARALLEL:
-.PHONY: all base libraries tree stock patches demo bench check lint series check-series \
-	check-vm matrix man install deb sanitized sanitize fuzz clean distclean
+.PHONY: all base libraries bpf-tools tree stock patches demo bench check lint series \
+	check-series check-vm matrix man install deb sanitized sanitize fuzz clean distclean
 
-all: libraries tree
+all: libraries bpf-tools tree
 	@scripts/build.sh $(TREE) $(BUILD)/obj $(FEATURES) $(addprefix $(BUILD)/obj/,$(PROGRAMS))
 	@ln -sf $(addprefix obj/,$(PROGRAMS)) $(BUILD)/
 
 libraries:
 	@scripts/setup.sh --verify
+
+# perf builds without these too, and then takes stack dumps. BPF=0 asks for that.
+bpf-tools:
+ifneq ($(BPF),0)
+	@command -v clang >/dev/null && pkg-config --exists openssl || \
+		scripts/setup.sh --if-allowed bpf || \
+		echo "Building without the BPF walker. For it, run 'make setup-bpf clean all'."
+endif
 
 base:
 	@scripts/base.sh $(TREE) '$(LINUX)'
@@ -55,7 +64,7 @@ base:
 tree: base
 	@scripts/patches.py apply
 
-stock: libraries base
+stock: libraries bpf-tools base
 	@test -d $(BUILD)/stock/linux || git -C $(TREE) worktree add -qf --detach $(BUILD)/stock/linux base
 	@scripts/build.sh $(BUILD)/stock/linux $(BUILD)/stock $(FEATURES) \
 		$(addprefix $(BUILD)/stock/,$(PROGRAMS))
@@ -107,7 +116,7 @@ man: setup-man tree
 		OUTPUT=$(BUILD)/man/ man
 	@scripts/check-man.py $(BUILD)/man
 
-install: setup-man libraries tree
+install: setup-man libraries bpf-tools tree
 	@scripts/install.sh '$(PREFIX)' '$(DESTDIR)' $(RELEASE_FEATURES)
 
 deb: setup-man setup-deb

@@ -1,6 +1,9 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0
-"""run.py [truth|speed|record|scale|runtimes|code|skid]...: print the tables of docs/benchmarks.md."""
+"""run.py [truth|speed|record|walker|scale|runtimes|code|skid]...
+
+Print the tables of docs/benchmarks.md.
+"""
 import subprocess
 import sys
 
@@ -10,6 +13,7 @@ import runtimes
 import scale
 import speed
 import truth
+import walker
 from harness import PERF, ROOT, STOCK
 
 
@@ -19,7 +23,7 @@ def skid() -> None:
 
 
 PARTS = {"truth": truth.main, "speed": speed.main, "record": record.main, "scale": scale.main,
-         "runtimes": runtimes.main, "code": code_rules.main, "skid": skid}
+         "runtimes": runtimes.main, "code": code_rules.main, "skid": skid, "walker": walker.main}
 
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(PARTS):

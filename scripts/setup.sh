@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # setup.sh GROUP...: install the Debian packages that scripts/packages lists.
+# setup.sh --if-allowed GROUP...: the same, but fail rather than ask for a password.
 # setup.sh --verify: fail, naming the package, if the build would lack something.
 set -euo pipefail
 
@@ -43,6 +44,10 @@ install_groups() {
 	[ ${#missing[@]} -gt 0 ] || return 0
 
 	[ "$(id -u)" = 0 ] || root=(sudo)
+	if [ "${may_prompt-}" = no ] && [ ${#root[@]} -gt 0 ] && ! sudo -n true 2>/dev/null; then
+		echo "Not installed: ${missing[*]}" >&2
+		return 1
+	fi
 	echo "Installing${root[*]:+ through sudo}: ${missing[*]}"
 	# One unreachable third-party source should not keep Debian's packages out.
 	"${root[@]}" apt-get -qq update || true
@@ -52,6 +57,9 @@ install_groups() {
 
 if [ "${1-}" = --verify ]; then
 	verify
+elif [ "${1-}" = --if-allowed ]; then
+	may_prompt=no
+	install_groups "${@:2}"
 else
 	install_groups "$@"
 fi
