@@ -13,6 +13,12 @@ measured() {
 	said "$1" '^Whole stacks: .*\((9[7-9]|100)\.[0-9]%\) before'
 }
 
+# commonest: the stack of most samples, with a count for the run of "down". A regex is too slow.
+commonest() {
+	with_stop=1 chains perf.data | awk '{ n = gsub(/down;/, ""); print n, $0 }' | sort | uniq -c |
+		sort -rn | awk 'NR == 1 { print $2, $3 }'
+}
+
 cat > deep.c <<'END'
 #include <pthread.h>
 #include <stdlib.h>
@@ -37,11 +43,11 @@ compile -O1 chain.c -o t
 walk "${user[@]}" -F 500 ./deep 1100 thread
 said "It is the default" "${WALKED}"
 measured "A megabyte of stack"
-holds "and its frames" '^leaf;' 'leaf;(down;){1100}start;([^;]*;){1,2}'
+check "and its frames" grep -qxE '1100 leaf;start;([^;]*;){1,2}(root)?' <<< "$(commonest)"
 walk "${user[@]}" ./untouched 3
 measured "Untouched pages"
 walk "${user[@]}" -F 300 ./deep 5000
-with_stop=1 holds "The limit on frames" '^leaf;.*[^d]$' 'leaf;(down;){4095}max-stack'
+same "The limit on frames" "$(commonest)" "4095 leaf;max-stack"
 
 # A process that has ended before any rule is known.
 sed 's/20000000/8000000/' chain.c > brief.c

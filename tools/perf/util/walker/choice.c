@@ -10,6 +10,7 @@
 #include "debug.h"
 #include "dwarf-regs.h"
 #include "evsel.h"
+#include "record.h"
 #include "symbol_conf.h"
 
 /* What a bare "--call-graph dwarf" sets, which so chooses no size. */
@@ -43,7 +44,7 @@ static const char *obstacle_of_build(void)
 #endif
 }
 
-const char *walk_obstacle__of_options(enum stacks_mode mode)
+const char *walk_obstacle__of_options(const struct record_opts *opts, enum stacks_mode mode)
 {
 	unsigned int size = callchain_param.dump_size;
 
@@ -53,6 +54,8 @@ const char *walk_obstacle__of_options(enum stacks_mode mode)
 		return "--call-graph asks for no unwinding";
 	if (mode == STACKS_AUTO && size && size != DEFAULT_DUMP_SIZE)
 		return "--call-graph gives a size for dumps";
+	if (!opts->sample_time)
+		return "the samples are to have no time";
 	if (symbol_conf.unwind_style[0] != UNWIND_STYLE_UNKNOWN &&
 	    symbol_conf.unwind_style[0] != UNWIND_STYLE_CFI)
 		return "unwind.style names an unwinder that needs dumps";

@@ -5,6 +5,7 @@
 /* What keeps stacks from being walked. Each reason is a clause that can follow "because". */
 
 struct evsel;
+struct record_opts;
 
 enum stacks_mode {
 	STACKS_AUTO,
@@ -18,7 +19,7 @@ enum stacks_mode {
 int stacks_mode__parse(const char *name);
 
 /* The reason that lies in this perf and its options, or NULL. */
-const char *walk_obstacle__of_options(enum stacks_mode mode);
+const char *walk_obstacle__of_options(const struct record_opts *opts, enum stacks_mode mode);
 
 /* The reason for which loading the program has failed with @err. */
 const char *walk_obstacle__of_errno(int err);

@@ -139,14 +139,16 @@ struct walker *walker__new(const char *mode_name, struct record_opts *opts, stru
 	walker->mode = mode;
 	walker->events = events;
 	unwind_stack__init(&walker->stack, CALLCHAIN_STITCH_MAX_STACK);
-	walker->obstacle = walk_obstacle__of_options(mode) ?: walker__load(walker, opts);
+	walker->obstacle = walk_obstacle__of_options(opts, mode) ?: walker__load(walker, opts);
 	if (walker->obstacle && (mode == STACKS_BPF || mode == STACKS_BOTH)) {
 		pr_err("Cannot walk stacks in the kernel, because %s.\n", walker->obstacle);
 		walker__delete(walker);
 		return NULL;
 	}
 
-	if (walker->program && mode != STACKS_BOTH && evlist__is_walkable(evlist))
+	/* -u is -a with a BPF filter that has yet to be added. */
+	if (walker->program && mode != STACKS_BOTH && !opts->target.system_wide &&
+	    evlist__is_walkable(evlist))
 		callchain_param.dump_size = TUNED_SIZE;
 	return walker;
 }
