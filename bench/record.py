@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 """How whole, how small and how costly is `perf stitch record`?"""
-import json
 import os
 import re
+import resource
 import shutil
+from collections.abc import Iterator
 from statistics import median
+from typing import NamedTuple
 
-from harness import PERF, STOCK, WORK, WORKLOADS, output, table, workload
+from harness import PERF, SOURCES, STOCK, WORK, WORKLOADS, output, table, workload
 from truth import rooted, stacks
 
 EVENT = ["-q", "-e", "cpu-clock:u", "-o", "perf.data"]
@@ -33,25 +35,82 @@ def row(name: str) -> list[str]:
             f"{(WORK / 'perf.data').stat().st_size / len(found):.0f}", f"{median(ratios):.2f}x"]
 
 
-def unprivileged_row(name: str, locked_kb: int) -> list[str]:
-    command = ["prlimit", f"--memlock={locked_kb * 1024}"]
+class Run(NamedTuple):
+    """What a plain user's recording held, and the CPU seconds of perf and of the command."""
+    samples: int
+    whole: int
+    lost: int
+    thinned: int
+    frequency: int
+    perf_cpu: float
+    command_cpu: float
+
+    def percent(self, count: int) -> str:
+        return f"{100 * count / (self.samples + self.lost + self.thinned):.1f}%"
+
+
+def children_cpu() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def number(pattern: str, text: str) -> int:
+    found = re.search(pattern, text)
+    return int(found[1]) if found else 0
+
+
+def unprivileged(command: list[str], *options: str, locked_kb: int = 8192) -> Run:
+    user = ["prlimit", f"--memlock={locked_kb * 1024}"]
     if not os.geteuid():
-        command += ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
+        user += ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
         WORK.chmod(0o1777)
     # The checkout may be closed to that user.
     perf = str(shutil.copy(PERF, WORK / "perf"))
-    (WORK / "perf.data").unlink(missing_ok=True)
-    said = output(*command, "sh", "-c", '"$@" 2>&1', "sh", perf, "stitch", "record", "-N", *EVENT,
-                  "-F", "999", "--", *workload(name))
-    stat = json.loads(output(PERF, "stitch", "stat", "-f", "--json"))
-    lost = re.search(r"Lost \d+ samples \((.*?)\)", said)
-    return [name, f"{locked_kb} KB", f"{100 * stat['whole'] / stat['samples']:.1f}%",
-            lost[1] if lost else "0.0%"]
+    for name in ("perf.data", "time.txt"):
+        (WORK / name).unlink(missing_ok=True)
+    start = children_cpu()
+    said = output(*user, "sh", "-c", '"$@" 2>&1', "sh", perf, "stitch", "record", "-N", "-e",
+                  "cpu-clock:u", *options, "--", *TIMED, *command)
+    all_cpu = children_cpu() - start
+    command_cpu = sum(map(float, (WORK / "time.txt").read_text("utf-8").split()[1:]))
+    return Run(number(r"Wrote (\d+)", said), number(r"before, (\d+)", said),
+               number(r"Lost (\d+)", said), number(r"Left out (\d+)", said),
+               number(r"Sampling at (\d+)", said) or 4000, all_cpu - command_cpu, command_cpu)
+
+
+def threads(count: int, depth: int, milliseconds: int) -> list[str]:
+    output("gcc", "-O2", "-pthread", str(SOURCES / "busy-threads.c"), "-o", "busy-threads")
+    return ["./busy-threads", str(count), str(depth), str(milliseconds)]
+
+
+def unprivileged_rows() -> Iterator[list[str]]:
+    commands = {"clang": workload("clang"), "sqlite": workload("sqlite"),
+                "16 threads, 46 KB deep": threads(16, 50, 4000)}
+    for name, command in commands.items():
+        for locked_kb in (8192, 64):
+            run = unprivileged(command, locked_kb=locked_kb)
+            yield [name, f"{locked_kb} KB", str(run.frequency),
+                   f"{100 * run.whole / run.samples:.1f}%", run.percent(run.lost),
+                   run.percent(run.thinned)]
+
+
+def capacity_rows() -> Iterator[list[str]]:
+    """perf's two processes work side by side, so the sum of their time errs on the safe side."""
+    commands = {"5 frames, 5 KB": threads(1, 5, 3000), "50 frames, 46 KB": threads(1, 50, 3000),
+                "clang": workload("clang"), "python": workload("python")}
+    for name, command in commands.items():
+        run = unprivileged(command, "-F", "9999")
+        rate = run.samples / run.perf_cpu
+        yield [name, f"{1e6 / rate:.1f}", f"{round(rate, -3):.0f}", f"{rate / 3999:.0f}",
+               f"{rate / 999:.0f}"]
 
 
 def main() -> None:
     table("`perf stitch record -F 3999`",
           ["", "Reach a root", "Samples, of those due", "Bytes a sample",
            "Run time, against stock"], map(row, WORKLOADS))
-    table("`perf stitch record -F 999`, unprivileged", ["", "`ulimit -l`", "Whole", "Lost"],
-          (unprivileged_row(name, kb) for name in ("clang", "sqlite") for kb in (8192, 64)))
+    table("`perf stitch record`, unprivileged",
+          ["", "`ulimit -l`", "Hz", "Whole", "Lost", "Left out"], unprivileged_rows())
+    table("What one recorder of dumps sustains",
+          ["", "µs a sample", "Samples a second", "Busy CPUs at 3,999 Hz", "at 999 Hz"],
+          capacity_rows())

@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 """What do many processes, and many samples, cost?"""
+import re
 from collections.abc import Iterator
 
-from harness import PERF, STOCK, WORK, cost, output, record, table, workload
+from harness import PERF, SOURCES, STOCK, WORK, cost, output, record, table, workload
 
 REPORT = ["report", "--stdio", "-i", "perf.data"]
 
@@ -32,6 +33,25 @@ def sample_rows() -> Iterator[list[str]]:
                f"{seconds:.2f} s", f"{ours.megabytes:.0f} MB"]
 
 
+def server_rows() -> Iterator[list[str]]:
+    """An hour of one busy CPU at 999 Hz is 3.6 million samples. Here they come faster."""
+    output("gcc", "-O2", "-pthread", str(SOURCES / "busy-threads.c"), "-o", "busy-threads")
+    # The recorded shell's parent is the recorder, and the parent of that is the stitcher.
+    serve = """
+        stitcher=$(cut -d " " -f 4 /proc/$PPID/stat)
+        for part in 1 2 3 4; do
+            for i in $(seq 400); do ./busy-threads 4 5 50; done
+            awk '/^RssAnon/ { kb += $2 } END { print kb }' /proc/{$stitcher,$PPID}/status
+        done"""
+    said = output("sh", "-c", '"$@" 2>&1 > memory.txt', "sh", PERF, "stitch", "record", "-N", "-e",
+                  "cpu-clock:u", "-F", "49999", "--call-graph", "dwarf,16384", "-o", "server.data",
+                  "--switch-output=20M", "--switch-max-files=2", "--", "bash", "-c", serve)
+    wrote = re.search(r"Wrote (\d+) samples to (\d+) files", said)
+    assert wrote
+    yield [wrote[1], wrote[2],
+           *(f"{int(kb) / 1024:.0f} MB" for kb in (WORK / "memory.txt").read_text("utf-8").split())]
+
+
 def main() -> None:
     table("`perf report --stdio` on many processes",
           ["Compiles", "Time, stock", "Time", "Memory, stock", "Memory",
@@ -39,3 +59,5 @@ def main() -> None:
     output("mkfifo", "fifo")
     table("`perf stitch` on many samples", ["Runs of clang", "Input", "Time", "Memory"],
           sample_rows())
+    table("Memory of `perf stitch record --switch-output`",
+          ["Samples", "Files", "After a quarter", "Half", "Three quarters", "All"], server_rows())

@@ -23,22 +23,10 @@ die() {
 	exit 1
 }
 
-# Uses an apt state of its own, so that the user's sources stay as they are.
 download_package() {
-	local mirror apt=(apt-get -qq -oDir::Etc::sourcelist="$scratch/sources.list"
-			  -oDir::Etc::sourceparts=- -oDir::State::Lists="$scratch/lists"
-			  -oDir::Cache="$scratch/cache" -oAPT::Sandbox::User="$(id -un)")
-
-	# shellcheck disable=SC2016 # apt expands the field
-	mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' 'Component: main' |
-		 grep -m1 '/debian/*$') || die "No Debian mirror among apt's sources."
 	echo "Downloading $package (167 MB) from $suite into $cache"
-	mkdir -p "$scratch/lists/partial" "$scratch/cache/archives/partial"
-	echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $suite main" \
-		> "$scratch/sources.list"
-	(cd "$scratch" && "${apt[@]}" update && "${apt[@]}" download "$package") ||
+	"$(dirname "$0")"/debian-fetch.sh "$suite" "$scratch/deb" "$package" ||
 		die "Cannot download $package from $suite."
-	dpkg-deb -x "$scratch/$package"_*.deb "$scratch/deb"
 	linux=$scratch/deb/usr/src/$package.tar.xz
 }
 

@@ -444,7 +444,7 @@ static int stitcher__convert(struct stitch_record *run)
 		return -errno;
 
 	run->keeper = keeper__new(&run->handover, run->files.use_cache);
-	run->late_reader = late_reader__new();
+	run->late_reader = late_reader__new(/*size_is_chosen=*/!run->forced.dump_bytes);
 	run->outputs = stitch_outputs__new(&run->files);
 	if (run->keeper && run->late_reader && run->outputs) {
 		err = callchain_convert(&input, &opts, &run->stats);

@@ -79,27 +79,19 @@ stitched --call-graph dwarf,65528 ./t
 cured
 
 program 32768 1 -DSPARSE
-stitched ./t
-ails "An untouched page" "^untouched-page in .*/t down: .*-fstack-clash-protection[^']*$"
-program 32768 1 -DSPARSE -fstack-clash-protection
-stitched ./t
-cured
-
-program 32768 1 -DSPARSE
 plain --call-graph dwarf,65528 ./t
-ails "An untouched page, plainly" "^untouched-page .*-fstack-clash-protection.*'perf stitch record'"
-program 32768 1 -DSPARSE -fstack-clash-protection
+ails "An untouched page" "^untouched-page in .*/t down: ${STITCH_RECORD}"
 stitched ./t
 cured
 
-program 10000 20
+program 10000 60
 stitched ./t
 ails "The largest dump" "^largest-dump .*: Build with .*-fno-omit-frame-pointer[^']*$"
-program 10000 20 -fno-omit-frame-pointer
+program 10000 60 -fno-omit-frame-pointer
 stitched ./t
 cured
 
-program 1000 200 -fno-omit-frame-pointer
+program 4000 200 -fno-omit-frame-pointer
 stitched ./t
 ails "Too deep for frame pointers too" "^too-deep .*: None"
 

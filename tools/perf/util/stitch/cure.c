@@ -174,12 +174,13 @@ static const char *frame_pointer_cure(const struct cure_context *context, struct
 
 static const char *untouched_cure(const struct cure_context *context, struct dso *dso)
 {
+	if (!by_stitch_record(context))
+		return "Record with 'perf stitch record', which has the kernel map those pages.";
+
+	/* It was not allowed to read the process, or that had ended by then. */
 	if (!dso__takes_cflags(dso))
 		return frame_pointer_cure(context, dso);
-	if (by_stitch_record(context))
-		return "Build that code with -fstack-clash-protection, which touches every page.";
-	return "Build that code with -fstack-clash-protection, which touches every page, "
-	       "and record with 'perf stitch record'.";
+	return "Build that code with -fstack-clash-protection, which touches every page.";
 }
 
 /* The sample has the kernel's chain, the CPU's calls or just an IP, and no dump. */

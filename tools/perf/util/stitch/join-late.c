@@ -53,22 +53,27 @@ struct sighting {
 
 /**
  * struct late_reader - Both tables are direct-mapped.
+ * @spared: The kinds of cut that lead to no reading.
  * @clock_offset: The least by which our clock has been ahead of a sample's.
  * @watches: By the key of the site.
  * @waiting: By the thread.
  */
 struct late_reader {
+	enum callchain_cut spared;
 	s64 clock_offset;
 	struct watch watches[NR_WATCHES];
 	struct sighting *waiting[NR_WATCHES];
 };
 
-struct late_reader *late_reader__new(void)
+struct late_reader *late_reader__new(bool size_is_chosen)
 {
 	struct late_reader *reader = zalloc(sizeof(*reader));
 
-	if (reader)
-		reader->clock_offset = INT64_MAX;
+	if (!reader)
+		return NULL;
+
+	reader->spared = size_is_chosen ? CALLCHAIN_CUT_FULL : 0;
+	reader->clock_offset = INT64_MAX;
 	return reader;
 }
 
@@ -196,7 +201,8 @@ void late_reader__see(struct late_reader *reader, struct callchain_join *join,
 		sighting__zdelete(waiting);
 	}
 
-	if (*waiting || !point->site || !late_reader__is_due(reader, point->site, sample->time))
+	if (*waiting || !point->site || (stack->cut & reader->spared) ||
+	    !late_reader__is_due(reader, point->site, sample->time))
 		return;
 
 	*waiting = sighting__read(thread, sample, stack, point->site);

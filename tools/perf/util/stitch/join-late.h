@@ -12,6 +12,8 @@
  * caught up with it and judges like the others. What comes of it is marked as joined.
  */
 
+#include <stdbool.h>
+
 struct callchain_join;
 struct join_point;
 struct late_reader;
@@ -19,7 +21,8 @@ struct perf_sample;
 struct thread;
 struct unwind_stack;
 
-struct late_reader *late_reader__new(void);
+/* If the user has chosen how much of a stack is dumped, no more of it is read. */
+struct late_reader *late_reader__new(bool size_is_chosen);
 void late_reader__delete(struct late_reader *reader);
 
 /**
