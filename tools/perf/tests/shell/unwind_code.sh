@@ -87,4 +87,24 @@ for flags in -static -pie; do
 	holds "Within musl, ${flags}" . '(.*;)?work[^;]*;(main;[^;]*;_start|[^;]*;[^;]*);root'
 done
 
+# Its kernels keep the old stack pointer in rbx, over a frame that they leave mostly untouched.
+cat > blas.c <<'END'
+#include <cblas.h>
+#define N 300
+static double a[N * N], b[N * N], c[N * N];
+int main(void)
+{
+	for (int i = 0; i < 300; i++)
+		cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, N, N, N, 1, a, N, b, N, 0, c, N);
+	return 0;
+}
+END
+if ! grep -qw avx2 /proc/cpuinfo; then
+	skip_case "OpenBLAS" "no AVX2"
+elif build "OpenBLAS" 'cc -O2 blas.c -o t -lopenblas'; then
+	run_perf stitch record -q -e cpu-clock:u -F 999 -o perf.data -- \
+		env OPENBLAS_NUM_THREADS=1 OPENBLAS_CORETYPE=Haswell ./t
+	holds "OpenBLAS" '^dgemm_kernel' "dgemm_kernel[^;]*;dgemm_nn;cblas_dgemm;main;${START}root"
+fi
+
 finish
