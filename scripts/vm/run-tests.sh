@@ -22,15 +22,14 @@ for test in scripts/vm/system-wide.sh tools/perf/tests/shell/stitch_record*.sh \
 	    tools/perf/tests/shell/*walk*.sh; do
 	[[ ${test##*/} == *"$1"* ]] || continue
 
+	echo "== ${test##*/}"
 	SECONDS=0
 	# Nothing that these tests need is absent here, so a skip is a failure too.
-	if "$test" > /tmp/log 2>&1; then
+	if "$test"; then
 		echo "ok    ${SECONDS}s  ${test##*/}"
-		grep -a Skipped /tmp/log
 		nr_passed=$((nr_passed + 1))
 	else
 		echo "FAIL  ${SECONDS}s  ${test##*/}"
-		grep -av '\[Success\]$' /tmp/log
 		nr_failed=$((nr_failed + 1))
 	fi
 done

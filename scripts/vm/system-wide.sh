@@ -49,7 +49,7 @@ done
 # A disk that is really full.
 mkdir small
 mount -t tmpfs -o size=200k tmpfs small
-at_exit "umount ${scratch}/small"
+at_exit "umount ${PWD}/small"
 refused "A full disk" 'until then is in' stitch record -N -e cpu-clock:u -F 499 -o small/out.data \
 	-p "${served}"
 data=small/out.data

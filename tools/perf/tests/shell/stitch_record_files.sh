@@ -121,6 +121,44 @@ run_perf "${record[@]}" --switch-output -- sh -c "daemon/busy ${STITCHER} | cat"
 all_complete "SIGUSR2" 2
 holds "A forked process in the last file" '^leaf;' "leaf;main;${START}"
 
+# Its perf map names the code anew half way through, and is gone afterwards.
+cat > generator.c <<'END'
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+#include <sys/mman.h>
+#include "burn.h"
+int main(void)
+{
+	/* 1: dec %rdi; jnz 1b; ret */
+	static const char loop[] = "\x48\xff\xcf\x75\xfb\xc3";
+	char *code = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), path[32];
+
+	sprintf(path, "/tmp/perf-%d.map", getpid());
+	puts(path);
+	for (int i = 1; i <= 2; i++) {
+		FILE *map = fopen(path, "a");
+
+		code = memcpy(code + 64, loop, sizeof(loop));
+		fprintf(map, "%lx 40 generated%d\n", (unsigned long)code, i);
+		fclose(map);
+		while (clock() < i * CLOCKS_PER_SEC)
+			((void (*)(long))code)(1000000);
+	}
+	return 0;
+}
+END
+if [ "$(uname -m)" = x86_64 ]; then
+	compile -O1 generator.c -o t
+	rm -f out.data*
+	rm "$(run_perf "${record[@]}" -q --switch-output=30K -- ./t)"
+	for data in out.data.*; do
+		run_perf script -i "${data}" -G -F ip,sym,dso
+	done | awk '/perf-[0-9]+\.map/ { print $2 }' | uniq > names.txt
+	same "Generated code has its names in each file" "$(cat names.txt)" $'generated1\ngenerated2'
+fi
+
 rm -f out.data*
 run_perf "${record[@]}" --switch-output=20K --switch-max-files=2 -- ./busy 1000 2> stderr.txt
 same "--switch-max-files" "$(ls out.data*)" \

@@ -8,6 +8,7 @@
 #include "dso.h"
 #include "jit/dso-jit.h"
 #include "machine.h"
+#include "thread.h"
 #include "util.h"
 
 static int keep_names(struct dso *dso, struct machine *machine, void *writer)
@@ -37,4 +38,28 @@ int data_writer__jit_names(struct data_writer *writer, struct machine *machine, 
 	err = dso ? keep_names(dso, machine, writer) : 0;
 	dso__put(dso);
 	return err;
+}
+
+static int carry_names(struct dso *dso, struct machine *machine, void *writer)
+{
+	struct build_id none = {};
+	struct thread *process;
+	int pid;
+
+	if (!dso__has_build_id(dso) || !perf_pid_map_tid(dso__long_name(dso), &pid))
+		return 0;
+
+	/* The names of a process that has ended are final, and its children may use them. */
+	process = machine__find_thread(machine, pid, pid);
+	if (!process)
+		return data_writer__build_id(writer, machine->pid, dso__long_name(dso), dso__bid(dso));
+
+	thread__put(process);
+	dso__set_build_id(dso, &none);
+	return 0;
+}
+
+int data_writer__carry_jit_names(struct data_writer *writer, struct machine *machine)
+{
+	return machine__for_each_dso(machine, carry_names, writer);
 }

@@ -19,4 +19,7 @@ struct machine;
  */
 int data_writer__jit_names(struct data_writer *writer, struct machine *machine, pid_t pid);
 
+/* For a writer that has been restarted. Processes that live on will have their names saved anew. */
+int data_writer__carry_jit_names(struct data_writer *writer, struct machine *machine);
+
 #endif /* __PERF_DATA_REWRITE_JIT_NAMES_H */

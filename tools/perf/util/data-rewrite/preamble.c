@@ -301,7 +301,7 @@ static int write_comm(struct thread *thread, void *replay)
 	if (!thread__comm_set(thread))
 		return 0;
 
-	strlcpy(comm.comm, thread__comm_str(thread), sizeof(comm.comm));
+	scnprintf(comm.comm, sizeof(comm.comm), "%s", thread__comm_str(thread));
 	return replay__write(replay, &comm.header);
 }
 

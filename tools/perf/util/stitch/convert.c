@@ -635,7 +635,8 @@ int converter__next_file(struct converter *conv)
 		  converter__describe_end(conv, /*is_last=*/false) ?: converter__close_file(conv);
 
 	memset(conv->times, 0, sizeof(conv->times));
-	return err ?: data_writer__restart(conv->desc.writer);
+	return err ?: data_writer__restart(conv->desc.writer) ?:
+	       data_writer__carry_jit_names(conv->desc.writer, &conv->desc.session->machines.host);
 }
 
 /* After a failure, make a file of as many records as there is room for. */
@@ -733,6 +734,7 @@ static int converter__run(struct converter *conv)
 	if (err && opts->is_live && conv->stats->samples)
 		converter__rescue(conv, is_described);
 
+	conv->stats->lost_in_ring = conv->lost.in_ring;
 	conv->stats->lost = lost_samples__count(&conv->lost);
 	conv->stats->bytes_in = perf_data__size(session->data) ?: conv->stats->bytes_in;
 	return err;

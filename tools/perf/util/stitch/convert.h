@@ -24,11 +24,12 @@ union perf_event;
  * @whole: How many are whole in the output.
  * @mended: The samples without a dump whose skid was repaired.
  * @lost: The samples that the kernel says it dropped.
+ * @lost_in_ring: Of these, how many it says a ring buffer had no room for.
  * @bytes_in: The size of the input; for a pipe, of the kernel's records in it.
  * @bytes_out: The size of the output.
  */
 struct callchain_convert_stats {
-	u64 samples, stacks, whole_before, whole, mended, lost;
+	u64 samples, stacks, whole_before, whole, mended, lost, lost_in_ring;
 	u64 bytes_in, bytes_out;
 };
 

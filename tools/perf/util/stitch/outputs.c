@@ -97,7 +97,7 @@ int stitch_outputs__name(struct stitch_outputs *outputs, struct data_writer *wri
 				break;
 			usleep(USEC_PER_MSEC);
 		}
-		strcpy(outputs->stamp, stamp);
+		memcpy(outputs->stamp, stamp, sizeof(stamp));
 		data_writer__set_suffix(writer, outputs->stamp);
 	}
 

@@ -85,7 +85,13 @@ void stitch__print_losses(const struct callchain_convert_stats *stats,
 {
 	double scale = 100.0 / (stats->samples + stats->lost + relay->thinned);
 
-	if (stats->lost) {
+	/* A kernel may also count the periods of a timer that it could not serve in time. */
+	if (stats->lost > 2 * stats->lost_in_ring) {
+		fprintf(stderr,
+			"Lost %" PRIu64 " samples (%.1f%%) by the kernel's count, %" PRIu64 " of them to full ring buffers.\n"
+			"Sample less often (-F, -c).\n",
+			stats->lost, stats->lost * scale, stats->lost_in_ring);
+	} else if (stats->lost) {
 		fprintf(stderr,
 			"Lost %" PRIu64 " samples (%.1f%%): the ring buffers were full.\n"
 			"Sample less often (-F, -c), or enlarge them (-m, and perhaps 'ulimit -l').\n",
