@@ -67,7 +67,7 @@ boot() {
 		-nodefaults -nic none -display none -serial stdio -no-reboot \
 		-virtfs local,path=/,mount_tag=host,security_model=none,readonly=on,multidevs=remap \
 		-kernel "$cache/vm-$1/vmlinuz" -initrd "$scratch/initrd" \
-		-append 'console=ttyS0 quiet panic=-1 mitigations=off' < /dev/null |
+		-append 'console=ttyS0 quiet panic=-1 mitigations=off no_timer_check' < /dev/null |
 		tee "$scratch/console"
 	grep -q '^All passed' "$scratch/console"
 }
