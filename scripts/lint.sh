@@ -36,7 +36,9 @@ lint_checkpatch() {
 		"${checkpatch[@]}" --file ../../fuzz/*.[ch]
 		printf '%s\n' ../lint/*.patch | xargs -n4 -P"${JOBS:-1}" "${checkpatch[@]}"
 	) >build/lint/log 2>&1
-	! grep -vE '(\.sh|callchain-stops\.c):[0-9]+: WARNING:LONG_LINE' build/lint/log
+	# A BPF program's settings have to be volatile, and bpf() itself may be an invalid call.
+	! grep -vE -e '(\.sh|callchain-stops\.c):[0-9]+: WARNING:LONG_LINE' \
+		-e '/bpf_skel/.*WARNING:VOLATILE' -e '/walker/choice\.c.*WARNING:ENOSYS' build/lint/log
 }
 
 lint_shellcheck() {

@@ -507,7 +507,8 @@ static int stitcher__convert(struct stitch_record *run)
 	run->late_reader = late_reader__new(/*size_is_chosen=*/!run->forced.dump_bytes);
 	run->outputs = stitch_outputs__new(&run->files);
 	if (run->keeper && run->late_reader && run->outputs) {
-		err = walker__listen(run->walker) ?: callchain_convert(&input, &opts, &run->stats);
+		err = walker__listen(run->walker) ?:
+		      callchain_convert(&input, &opts, &run->stats);
 	} else {
 		pr_err("Not enough memory.\n");
 		err = -ENOMEM;

@@ -160,7 +160,8 @@ static void parse_stack(struct unwind_stack *stack, const char *text)
 {
 	unwind_stack__init(stack, 16);
 	for (; *text && *text != '.'; text++) {
-		enum callchain_origin origin = *text < 'a' ? CALLCHAIN_ORIGIN_FP : CALLCHAIN_ORIGIN_CFI;
+		enum callchain_origin origin = *text < 'a' ? CALLCHAIN_ORIGIN_FP :
+							     CALLCHAIN_ORIGIN_CFI;
 		struct unwind_frame *frame = unwind_stack__push(stack, *text | 0x20, origin, false);
 
 		frame->cfa = 16 * stack->nr;
@@ -189,11 +190,12 @@ static int test__walker_compare(struct test_suite *test __maybe_unused, int subt
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		struct unwind_stack dumped, walked;
+		bool agree;
 
 		parse_stack(&dumped, cases[i].dumped);
 		parse_stack(&walked, cases[i].walked);
-		TEST_ASSERT_VAL(cases[i].walked, cases[i].agree ==
-				unwind_stack__bears_out(&dumped, 16 * cases[i].frames_in_dump, &walked));
+		agree = unwind_stack__bears_out(&dumped, 16 * cases[i].frames_in_dump, &walked);
+		TEST_ASSERT_VAL(cases[i].walked, agree == cases[i].agree);
 	}
 	return TEST_OK;
 }

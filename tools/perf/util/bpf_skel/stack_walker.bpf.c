@@ -38,7 +38,8 @@
 #define SKID_MAX		1024
 
 #define USER_CS			0x33
-#define ENOSYS			38
+/* What AX holds during a system call. */
+#define NO_RESULT_YET		(-38)
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
@@ -412,7 +413,7 @@ static bool may_have_lost_stack(const struct pt_regs___walker *user)
 {
 	u64 word;
 
-	return (s32)user->ax == -ENOSYS &&
+	return (s32)user->ax == NO_RESULT_YET &&
 	       bpf_probe_read_user(&word, sizeof(word), (void *)user->sp);
 }
 
@@ -423,7 +424,7 @@ static void walk__run(struct walk *walk, const struct pt_regs___walker *user)
 	walk->callee_sp = walk->end.sp;
 	walk->rule = (union walk_rule){ .action = WALK_COPY };
 
-	/* Between a precise event and its interrupt, frames may have gone that only a copy shows. */
+	/* Between a precise event and its interrupt, frames may go that only a copy shows. */
 	if ((__u16)user->cs == USER_CS && walk->end.sp % sizeof(u64) == 0 &&
 	    (s64)(user->sp - walk->end.sp) <= SKID_MAX) {
 		walk__move_to(walk, user->ip);
@@ -477,7 +478,7 @@ int walk_stack(void *ctx)
 	if (!may_have_lost_stack(user))
 		walk__run(walk, user);
 
-	/* perf fetches a walk when it comes to the sample, unless the ring cannot wait that long. */
+	/* perf fetches a walk when it comes to the sample, unless the ring cannot wait. */
 	wakeup = bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) > ring_size / 4 ? BPF_RB_FORCE_WAKEUP :
 									      BPF_RB_NO_WAKEUP;
 	if (!bpf_ringbuf_output(ring, &walk->end, sizeof(walk->end), wakeup))

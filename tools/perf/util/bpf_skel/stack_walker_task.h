@@ -69,7 +69,8 @@ struct upid___walker {
 };
 
 struct pid___walker {
-	struct upid___walker numbers[1];
+	unsigned int level;
+	struct upid___walker numbers[];
 };
 
 struct thread_struct___walker {

@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "walker/choice.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <string.h>
 #include <linux/kernel.h>
 
 #include "callchain.h"
 #include "debug.h"
-#include "dwarf-regs.h"
 #include "evsel.h"
 #include "record.h"
 #include "symbol_conf.h"
@@ -39,8 +37,10 @@ static const char *obstacle_of_build(void)
 	return "this perf was built without BPF skeletons";
 #elif !defined(HAVE_LIBDW_SUPPORT)
 	return "this perf was built without libdw";
+#elif !defined(__x86_64__)
+	return "the BPF walker is for x86-64";
 #else
-	return EM_HOST == EM_X86_64 ? NULL : "the BPF walker is for x86-64";
+	return NULL;
 #endif
 }
 

@@ -77,9 +77,9 @@ int stack_image__draw(struct stack_image *image, const struct kernel_walk *walk,
 			if (stack_image__grow(image, end))
 				return -ENOMEM;
 
-			memcpy(image->data + start, (const char *)piece->data + start - piece->offset,
-			       end - start);
-			/* Pages cut the words of a stack that is not aligned. Half a word is none. */
+			memcpy(image->data + start,
+			       (const char *)piece->data + start - piece->offset, end - start);
+			/* Pages cut the words of an unaligned stack, and half a word is none. */
 			if (start != last_end && (start | last_end) % WORD) {
 				stack_image__punch(image, last_end, last_end);
 				stack_image__punch(image, start, start);

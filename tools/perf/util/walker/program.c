@@ -103,7 +103,9 @@ static int loaded_program__add_rings(struct loaded_program *loaded, struct perf_
 	}
 
 	/* One by one, each would wait for an RCU grace period. */
-	err = err ?: bpf_map_update_batch(bpf_map__fd(loaded->skel->maps.rings), keys, fds, &nr, NULL);
+	if (!err)
+		err = bpf_map_update_batch(bpf_map__fd(loaded->skel->maps.rings), keys, fds, &nr,
+					   /*opts=*/NULL);
 	free(keys);
 	return err;
 }

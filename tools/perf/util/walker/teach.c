@@ -126,13 +126,14 @@ static u64 lesson__reach(const struct lesson *lesson, const struct cfi_rule *rul
 			 int sign)
 {
 	u64 edge = sign > 0 ? WALK_SMALL_BLOCK - 1 - ip % WALK_SMALL_BLOCK : ip % WALK_SMALL_BLOCK;
-	/* Of the blocks' far edges on the way, so many have the rule, and no more than that many. */
+	/* Of the blocks' far edges on the way, from @low to @high have the rule. */
 	u64 low = 0, high = max < edge ? 0 : (max - edge) / WALK_SMALL_BLOCK + 1;
 
 	while (low < high) {
 		u64 middle = (low + high) / 2;
+		u64 addr = ip + sign * (edge + middle * WALK_SMALL_BLOCK);
 
-		if (code__lookup(&lesson->code, ip + sign * (edge + middle * WALK_SMALL_BLOCK)).rule == rule)
+		if (code__lookup(&lesson->code, addr).rule == rule)
 			low = middle + 1;
 		else
 			high = middle;
@@ -195,7 +196,8 @@ static void lesson__teach_caller(const struct lesson *lesson, const struct unwin
 
 	/* The kernel does not come to a frame that a signal has stopped. */
 	checked = code__check_caller(&lesson->code, frame->ip, /*callee=*/0);
-	if (frame->is_activation && !checked.planted && !(checked.at.rule && checked.at.rule->signal))
+	if (frame->is_activation && !checked.planted &&
+	    !(checked.at.rule && checked.at.rule->signal))
 		return;
 
 	rule = rule_used(&checked.at, caller);
@@ -231,9 +233,10 @@ void walk_rules__teach(struct walk_bucket *table, const struct walk_end *end, st
 	if (frames[0].ip == end->leaf) {
 		lesson__teach_leaf(&lesson, end->leaf, stack->nr > 1 ? &frames[1] : NULL);
 	} else {
-		/* Skid repair has taken the interrupt's frame off, so its table is taken on trust. */
+		/* Skid repair has dropped the interrupt's frame, so its table is trusted. */
 		lesson__teach_leaf(&lesson, end->leaf, UNWIND_FRAME_AT(0, CALLCHAIN_ORIGIN_CFI));
 	}
 	for (unsigned int i = 1; i < stack->nr; i++)
-		lesson__teach_caller(&lesson, &frames[i], i + 1 < stack->nr ? &frames[i + 1] : NULL);
+		lesson__teach_caller(&lesson, &frames[i],
+				     i + 1 < stack->nr ? &frames[i + 1] : NULL);
 }

@@ -198,7 +198,8 @@ void walker__configure(struct walker *walker, struct evlist *evlist)
 
 		events->nr++;
 		if (walker->mode != STACKS_BOTH)
-			attr->sample_stack_user = evsel->precise_max ? PRECISE_TOP_SIZE : top_size(attr);
+			attr->sample_stack_user = evsel->precise_max ? PRECISE_TOP_SIZE :
+								       top_size(attr);
 	}
 }
 
@@ -253,7 +254,8 @@ int walker__listen(struct walker *walker)
 	return err;
 }
 
-static int unwind_anew(struct unwind_stack *stack, struct thread *thread, struct perf_sample *sample)
+static int unwind_anew(struct unwind_stack *stack, struct thread *thread,
+		       struct perf_sample *sample)
 {
 	stack->nr = 0;
 	stack->stop = CALLCHAIN_STOP_ROOT;

@@ -38,7 +38,7 @@ struct walker;
 struct walker *walker__new(const char *mode_name, struct record_opts *opts, struct evlist *evlist);
 void walker__delete(struct walker *walker);
 
-/* In the recorder: shorten the dumps of the events that are to be walked, before they are opened. */
+/* In the recorder: shorten the dumps of the events to be walked, before they are opened. */
 void walker__configure(struct walker *walker, struct evlist *evlist);
 /* Then give them the program. Returns 0, or a negative errno after printing it. */
 int walker__attach(struct walker *walker, struct evlist *evlist);
