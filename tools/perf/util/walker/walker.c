@@ -316,7 +316,7 @@ static bool walker__may_have_walked(const struct walker *walker, const struct pe
 int walker__unwind(struct walker *walker, struct perf_sample *sample, struct machine *machine)
 {
 	struct walk_id id = { .time = sample->time, .tid = sample->tid };
-	struct kernel_walk *walk;
+	struct kernel_walk *walk = NULL;
 	struct thread *thread;
 	int err;
 
