@@ -44,7 +44,7 @@ def server_rows() -> Iterator[list[str]]:
             awk '/^RssAnon/ { kb += $2 } END { print kb }' /proc/{$stitcher,$PPID}/status
         done"""
     said = output("sh", "-c", '"$@" 2>&1 > memory.txt', "sh", PERF, "stitch", "record", "-N", "-e",
-                  "cpu-clock:u", "-F", "49999", "--call-graph", "dwarf,16384", "-o", "server.data",
+                  "cpu-clock:u", "-F", "49999", "--stacks=dump", "-o", "server.data",
                   "--switch-output=20M", "--switch-max-files=2", "--", "bash", "-c", serve)
     wrote = re.search(r"Wrote (\d+) samples to (\d+) files", said)
     assert wrote

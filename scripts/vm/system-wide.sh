@@ -9,6 +9,8 @@
 
 # One runs on CPU 1 in a cgroup, and the other on CPU 2. Both are older than the recordings.
 compile -O1 -Dleaf=other busy.c -o other
+# The perf_event controller comes to new cgroups only once the root has enabled any.
+echo +pids > /sys/fs/cgroup/cgroup.subtree_control
 mkdir /sys/fs/cgroup/served
 env -i taskset -c 1 ./busy 3000000 &
 served=$!
@@ -19,7 +21,8 @@ echo "${served}" > /sys/fs/cgroup/served/cgroup.procs
 # wide OPTION...
 wide() {
 	rm -f out.data*
-	run_perf stitch record -e cpu-clock -F 199 -o out.data "$@" -- sleep 3 2> stderr.txt
+	run_perf stitch record -N -e cpu-clock -F 199 -o out.data "$@" \
+		--proc-map-timeout=60000 -- sleep 3
 }
 
 # Under emulation, clock() is a good part of the time.
@@ -30,17 +33,17 @@ sees_one() {
 	same "and nothing of the other" "$(chains out.data | grep -c 'other;')" 0
 }
 
-for stacks in '' '--call-graph=dwarf,65528'; do
+for stacks in --stacks={bpf,dump}; do
 	data=out.data
-	wide ${stacks} -a
+	wide "${stacks}" -a -G served
+	sees_one "-G ${stacks}"
+	wide "${stacks}" -a
 	holds "-a ${stacks}" '(^|;)leaf;' "${LEAF}"
 	holds "with every process" '(^|;)other;' "${LEAF/leaf/other}"
-	wide ${stacks} -C 1
+	wide "${stacks}" -C 1
 	sees_one "-C ${stacks}"
-	wide ${stacks} -a -G served
-	sees_one "-G ${stacks}"
 
-	wide ${stacks} -a --switch-output=1s
+	wide "${stacks}" -a --switch-output=1s
 	data=$(printf '%s\n' out.data.* | sed -n 2p)
 	holds "The second file of -a ${stacks}" '(^|;)leaf;' "${LEAF}"
 	check "names the kernel" grep -q 'do_idle;' <(chains "${data}")

@@ -40,10 +40,9 @@ else
 	skip_case "Root of a user namespace" "none can be made"
 fi
 
-as_user -vv -I -- ./busy 200
-holds "Registers of the interrupt" '^leaf;' "${CHAIN}" -f
-size=$(grep -ao 'sample_stack_user  *[0-9][0-9]*' stderr.txt | head -n 1)
-check "have room in the record" [ "${size##* }" -le 63000 ]
+as_user -v -I -- ./busy 200
+said "Registers of the interrupt have room in the record" 'dumps of 6[0-2][0-9]{3} bytes leave room'
+holds "beside whole stacks" '^leaf;' "${CHAIN}" -f
 
 cat > large.c <<'END'
 #include <stdio.h>

@@ -237,6 +237,7 @@ static void evsel__fit_dump(struct evsel *evsel)
 
 	others = min_t(u32, others, DUMP_MAX_BYTES - DUMP_DEFAULT_BYTES);
 	attr->sample_stack_user = min_t(u32, attr->sample_stack_user, DUMP_MAX_BYTES - others);
+	pr_debug("stitch: dumps of %u bytes leave room for -I\n", attr->sample_stack_user);
 }
 
 void evlist__tune_for_stitch(struct evlist *evlist, const struct record_opts *opts,
