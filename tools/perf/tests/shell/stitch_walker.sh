@@ -7,10 +7,12 @@
 
 user=(-e cpu-clock:u)
 
-# Each frame is larger than the dump that a walked sample keeps.
+# Each frame is larger than the dump that a walked sample keeps, and full of return addresses.
+# Anything else would tell the kernel that its rule is stale, and it would copy the stack.
 cat > frames.h <<'END'
 #include "burn.h"
-#define FRAME(size) volatile char pad[size]; for (int i = 0; i < (size); i += 512) pad[i] = 0
+#define FRAME(size) void *volatile pad[(size) / sizeof(void *)]; \
+	for (unsigned int i = 0; i < (size) / sizeof(void *); i++) pad[i] = __builtin_return_address(0)
 END
 cat > lib.c <<'END'
 #include "frames.h"
