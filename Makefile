@@ -18,9 +18,9 @@ exists = $(shell ls -d $(1) 2>/dev/null)
 PYTHON_FEATURE = $(if $(call exists,/usr/bin/python3-config),PYTHON=/usr/bin/python3,NO_LIBPYTHON=1)
 
 # Leave out what only slows the edit loop down.
-CORE_FEATURES = LIBUNWIND=1 NO_JEVENTS=1 NO_LIBBPF=1 NO_LIBLLVM=1 NO_SHELLCHECK=1 NO_RUST=1 \
-		NO_JVMTI=1 BUILD_BPF_SKEL=0 NO_LIBNUMA=1 NO_BABELTRACE2=1 NO_CAPSTONE=1 \
-		NO_LIBPFM4=1 NO_SDT=1
+CORE_FEATURES = LIBUNWIND=1 NO_JEVENTS=1 NO_LIBLLVM=1 NO_SHELLCHECK=1 NO_RUST=1 NO_JVMTI=1 \
+		NO_LIBNUMA=1 NO_BABELTRACE2=1 NO_CAPSTONE=1 NO_LIBPFM4=1 NO_SDT=1 \
+		$(if $(filter 0,$(BPF)),NO_LIBBPF=1)
 FEATURES = $(CORE_FEATURES) $(PYTHON_FEATURE)
 
 # What is installed has every feature whose libraries are present, and outlives new compilers.
@@ -31,7 +31,7 @@ QUICK_FEATURES = $(CORE_FEATURES) NO_LIBPYTHON=1 DEBUG=1 EXTRA_CFLAGS=-g0
 
 # ASan turns perf's reference-count checking on. The coverage hooks cost nothing without a fuzzer.
 SANITIZERS := -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize=alignment
-SANITIZED_FEATURES = $(CORE_FEATURES) NO_LIBPYTHON=1 DEBUG=1 WERROR=0 CC=clang \
+SANITIZED_FEATURES = $(CORE_FEATURES) NO_LIBPYTHON=1 NO_LIBBPF=1 DEBUG=1 WERROR=0 CC=clang \
 		     CXX=clang++ EXTRA_CFLAGS='-gline-tables-only $(SANITIZERS)'
 
 # perf looks for its helpers beside itself. The vdso of 32-bit processes takes a 32-bit helper.
@@ -40,15 +40,23 @@ PROGRAMS = perf perf-archive \
 	   $(and $(call exists,/usr/lib32/crt1.o),$(call exists,$(GCC_LIB)32/libgcc.a),perf-read-vdso32)
 
 .NOTPARALLEL:
-.PHONY: all base libraries tree stock patches demo bench check lint series check-series \
-	matrix man install deb sanitized sanitize fuzz clean distclean
+.PHONY: all base libraries bpf-tools tree stock patches demo bench check lint series \
+	check-series check-vm matrix man install deb sanitized sanitize fuzz clean distclean
 
-all: libraries tree
+all: libraries bpf-tools tree
 	@scripts/build.sh $(TREE) $(BUILD)/obj $(FEATURES) $(addprefix $(BUILD)/obj/,$(PROGRAMS))
 	@ln -sf $(addprefix obj/,$(PROGRAMS)) $(BUILD)/
 
 libraries:
 	@scripts/setup.sh --verify
+
+# perf builds without these too, and then takes stack dumps. BPF=0 asks for that.
+bpf-tools:
+ifneq ($(BPF),0)
+	@command -v clang >/dev/null && pkg-config --exists openssl || \
+		scripts/setup.sh --if-allowed bpf || \
+		echo "Building without the BPF walker. For it, run 'make setup-bpf clean all'."
+endif
 
 base:
 	@scripts/base.sh $(TREE) '$(LINUX)'
@@ -56,7 +64,7 @@ base:
 tree: base
 	@scripts/patches.py apply
 
-stock: libraries base
+stock: libraries bpf-tools base
 	@test -d $(BUILD)/stock/linux || git -C $(TREE) worktree add -qf --detach $(BUILD)/stock/linux base
 	@scripts/build.sh $(BUILD)/stock/linux $(BUILD)/stock $(FEATURES) \
 		$(addprefix $(BUILD)/stock/,$(PROGRAMS))
@@ -77,6 +85,9 @@ bench: setup-bench all stock
 
 check: setup-check all
 	@scripts/check.py $(BUILD)/perf $(TESTS)
+
+check-vm: setup-check setup-vm all
+	@scripts/check-vm.sh $(KERNELS)
 
 lint: setup-lint all
 	@scripts/lint.sh $(LINTERS)
@@ -105,7 +116,7 @@ man: setup-man tree
 		OUTPUT=$(BUILD)/man/ man
 	@scripts/check-man.py $(BUILD)/man
 
-install: setup-man libraries tree
+install: setup-man libraries bpf-tools tree
 	@scripts/install.sh '$(PREFIX)' '$(DESTDIR)' $(RELEASE_FEATURES)
 
 deb: setup-man setup-deb

@@ -1,6 +1,9 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0
-"""run.py [truth|speed|record|scale|runtimes|code|skid]...: print docs/benchmarks.md's tables."""
+"""run.py [truth|speed|record|scale|runtimes|code|skid|walker]...
+
+Print docs/benchmarks.md's tables.
+"""
 import subprocess
 import sys
 from collections.abc import Callable
@@ -11,6 +14,7 @@ import runtimes
 import scale
 import speed
 import truth
+import walker
 from harness import PERF, ROOT, STOCK
 
 
@@ -21,7 +25,7 @@ def skid() -> None:
 
 PARTS: dict[str, Callable[[], None]] = {
     "truth": truth.main, "speed": speed.main, "record": record.main, "scale": scale.main,
-    "runtimes": runtimes.main, "code": code_rules.main, "skid": skid}
+    "runtimes": runtimes.main, "code": code_rules.main, "skid": skid, "walker": walker.main}
 
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(PARTS):

@@ -7,13 +7,13 @@
  */
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -21,27 +21,37 @@
 #include <linux/sizes.h>
 
 #include "builtin.h"
+#include "util/addr_location.h"
 #include "util/binaries/handover.h"
 #include "util/binaries/keep.h"
 #include "util/binaries/keeper.h"
 #include "util/build-id.h"
 #include "util/callchain.h"
+#include "util/callchain-origin.h"
 #include "util/data.h"
 #include "util/data-rewrite/writer.h"
 #include "util/debug.h"
 #include "util/dso.h"
 #include "util/dso-image.h"
 #include "util/event.h"
+#include "util/machine.h"
+#include "util/map.h"
 #include "util/record.h"
 #include "util/record-hooks.h"
 #include "util/session.h"
 #include "util/stitch/convert.h"
+#include "util/stitch/join-late.h"
+#include "util/stitch/outputs.h"
+#include "util/stitch/prefault.h"
 #include "util/stitch/relay.h"
 #include "util/stitch/summary.h"
 #include "util/stitch/tune.h"
+#include "util/stitch/workers.h"
 #include "util/symbol.h"
+#include "util/thread.h"
 #include "util/tool.h"
 #include "util/vdso.h"
+#include "util/walker/walker.h"
 
 #define PIPE_BYTES		SZ_1M
 /* The command may well overwrite a binary of its own, but hardly a larger one than this. */
@@ -55,16 +65,34 @@ enum role {
 };
 
 /**
+ * struct recorder_news - What the recorder tells the stitcher through shared memory.
+ * @failed: perf record did. Any exit status may be the command's.
+ * @relay: What it gave up to keep up.
+ */
+struct recorder_news {
+	bool failed;
+	struct stitch_relay_stats relay;
+};
+
+/**
  * struct stitch_record - One run, of which each of the two processes has a copy.
  * @hooks: What perf record calls.
  * @role: Which process this is.
  * @fd: This process's end of the pipe.
  * @handover: And its end of the socket for binaries.
  * @output: The path of the stitched file.
- * @use_cache: The user has not asked to leave the build ID cache alone.
- * @recorder_failed: In shared memory, since any exit status may be the command's.
+ * @files: What the user wants of it.
+ * @forced: What small ring buffers have forced on it.
+ * @news: From the recorder.
+ * @store: The stack dumps on their way.
+ * @walker: What takes stacks in the kernel, if anything does.
  * @relay: In the recorder, what writes to @fd.
  * @keeper: In the stitcher, what holds the binaries.
+ * @held: In the stitcher, the dump that it is unwinding.
+ * @prefaulter: In the stitcher, what gets dumps past untouched pages.
+ * @late_reader: In the stitcher, what gets the joiner past frames that no dump spans.
+ * @outputs: In the stitcher, the files.
+ * @workers: With -p, the children that are not recorded.
  * @status: In the stitcher, how the recorder ended.
  * @stats: In the stitcher, what it has met.
  */
@@ -74,10 +102,18 @@ struct stitch_record {
 	int fd;
 	struct handover handover;
 	const char *output;
-	bool use_cache;
-	bool *recorder_failed;
+	struct record_files files;
+	struct stitch_tuning forced;
+	struct recorder_news *news;
+	struct dump_store *store;
+	struct walker *walker;
 	struct stitch_relay *relay;
 	struct keeper *keeper;
+	struct dump_ticket held;
+	struct stack_prefaulter prefaulter;
+	struct late_reader *late_reader;
+	struct stitch_outputs *outputs;
+	struct workers *workers;
 	int status;
 	struct callchain_convert_stats stats;
 };
@@ -128,9 +164,10 @@ static int stitch_record__fork(struct stitch_record *run)
 	int fds[2];
 	pid_t pid;
 
-	run->recorder_failed = mmap(NULL, sizeof(bool), PROT_READ | PROT_WRITE,
-				    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	if (run->recorder_failed == MAP_FAILED || pipe2(fds, O_CLOEXEC) ||
+	run->news = mmap(NULL, sizeof(*run->news), PROT_READ | PROT_WRITE,
+			 MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	run->store = dump_store__new();
+	if (run->news == MAP_FAILED || !run->store || pipe2(fds, O_CLOEXEC) ||
 	    handover__init_pair(&sender, &receiver))
 		return -errno;
 
@@ -158,6 +195,8 @@ static int stitch_record__fork(struct stitch_record *run)
 /* Make perf record's output, @data, the pipe. */
 static int recorder__start(struct stitch_record *run, struct perf_data *data)
 {
+	/* SIGKILL for perf is for both of its processes. */
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	fcntl(run->fd, F_SETPIPE_SZ, PIPE_BYTES);
 	/* What the command prints must not end up in the stitched stream. */
 	if (!strcmp(run->output, "-"))
@@ -171,21 +210,32 @@ static int recorder__start(struct stitch_record *run, struct perf_data *data)
 }
 
 static int stitch_record__start(struct record_hooks *hooks, struct record_opts *opts,
-				struct perf_data *data, bool use_cache)
+				struct evlist *evlist, struct perf_data *data,
+				const struct record_files *files)
 {
 	struct stitch_record *run = container_of(hooks, struct stitch_record, hooks);
 	int err;
 
 	run->output = data->path ?: "perf.data";
-	run->use_cache = use_cache;
+	run->files = *files;
+	if (files->timestamps && !is_file(run->output)) {
+		pr_err("--switch-output and --timestamp-filename need a file to write to.\n");
+		return -EINVAL;
+	}
 	if (!can_write(run->output))
 		return -EIO;
+
+	run->walker = walker__new(hooks->stacks, opts, evlist);
+	if (!run->walker)
+		return -EINVAL;
 
 	/* The output is small without either, and the stream must stay readable. */
 	opts->comp_level = 0;
 	opts->nr_cblocks = 0;
-	if (record_opts__tune_for_stitch(opts))
+	if (record_opts__tune_for_stitch(opts, &run->forced))
 		return -EINVAL;
+	if (opts->target.pid)
+		run->workers = workers__new(opts->target.pid);
 
 	err = stitch_record__fork(run);
 	if (err) {
@@ -195,14 +245,31 @@ static int stitch_record__start(struct record_hooks *hooks, struct record_opts *
 	return run->role == ROLE_RECORDER ? recorder__start(run, data) : RECORD_HOOKS_RETURN;
 }
 
+static void recorder__configure(struct record_hooks *hooks, struct evlist *evlist,
+				const struct record_opts *opts)
+{
+	struct stitch_record *run = container_of(hooks, struct stitch_record, hooks);
+
+	/* The command has been forked, and so keeps its own limit and time slice. */
+	forbid_core();
+	stitch__wake_promptly();
+	walker__configure(run->walker, evlist);
+	evlist__tune_for_stitch(evlist, opts, &run->forced);
+}
+
+static int recorder__opened(struct record_hooks *hooks, struct evlist *evlist)
+{
+	return walker__attach(container_of(hooks, struct stitch_record, hooks)->walker, evlist);
+}
+
 static int recorder__write(struct record_hooks *hooks, struct evlist *evlist, const void *data,
 			   size_t size)
 {
 	struct stitch_record *run = container_of(hooks, struct stitch_record, hooks);
 
 	if (!run->relay) {
-		forbid_core();
-		run->relay = stitch_relay__new(run->fd, &run->handover);
+		run->relay = stitch_relay__new(run->fd, &run->handover, run->store,
+					       &run->news->relay);
 		if (!run->relay)
 			return -1;
 	}
@@ -211,26 +278,30 @@ static int recorder__write(struct record_hooks *hooks, struct evlist *evlist, co
 
 static int recorder__wait_ms(struct record_hooks *hooks)
 {
-	return handover__wait_ms(&container_of(hooks, struct stitch_record, hooks)->handover);
+	struct stitch_record *run = container_of(hooks, struct stitch_record, hooks);
+
+	if (run->relay)
+		stitch_relay__idle(run->relay);
+	return handover__wait_ms(&run->handover);
 }
 
 /* @err is what perf record returned: a negative errno, or the command's exit status. */
 static int recorder__finish(struct stitch_record *run, int err)
 {
-	*run->recorder_failed = err < 0;
+	run->news->failed = err < 0;
 	if (run->relay && stitch_relay__finish(run->relay) && !err)
 		err = -errno;
 	handover__exit(&run->handover);
 	return err;
 }
 
-/* It is for the recorder to stop. The end of its stream then ends the stitching. */
+/* It is for the recorder to stop, or to switch files. Its stream then tells the stitcher. */
 static void forward_signal(int sig)
 {
 	int saved_errno = errno;
 
 	if (recorder_pid)
-		kill(recorder_pid, sig == SIGINT ? SIGINT : SIGTERM);
+		kill(recorder_pid, sig == SIGINT || sig == SIGUSR2 ? sig : SIGTERM);
 	errno = saved_errno;
 }
 
@@ -246,19 +317,52 @@ static int stitcher__see(void *arg, union perf_event *event, struct perf_sample 
 {
 	struct stitch_record *run = arg;
 
+	if (event->header.type == PERF_RECORD_SAMPLE) {
+		perf_sample__fetch_dump(sample, run->store, &run->held);
+		run->stats.bytes_in += run->held.size;
+		if (walker__unwind(run->walker, sample, machine))
+			return -ENOMEM;
+	}
 	return keeper__see(run->keeper, event, sample, machine);
 }
 
-static int stitcher__finish(void *arg, struct data_writer *writer)
+static int stitcher__admit(void *arg, struct converter *conv, const union perf_event *event,
+			   const struct perf_sample *sample, struct machine *machine)
+{
+	struct stitch_record *run = arg;
+	bool was_full = stitch_outputs__is_full(run->outputs);
+	int ret = stitch_outputs__admit(run->outputs, conv, event, sample, machine);
+
+	if (!was_full && stitch_outputs__is_full(run->outputs))
+		forward_signal(SIGTERM);
+	return ret;
+}
+
+static void stitcher__unwound(void *arg, struct callchain_join *join, struct thread *thread,
+			      struct perf_sample *sample, const struct unwind_stack *stack,
+			      const struct join_point *point)
 {
 	struct stitch_record *run = arg;
 
-	/* Keep an earlier output if perf record failed before it had a sample. */
-	stitcher__reap_recorder(run);
-	if (!run->stats.samples && *run->recorder_failed)
-		return -ECHILD;
+	/* A walk is not cut where its sample's short dump ends. */
+	if (sample->user_frames)
+		return;
 
-	return keeper__finish(run->keeper, writer);
+	stack_prefaulter__see(&run->prefaulter, sample, stack);
+	late_reader__see(run->late_reader, join, thread, sample, stack, point);
+}
+
+static int stitcher__finish(void *arg, struct data_writer *writer, bool is_last)
+{
+	struct stitch_record *run = arg;
+
+	if (is_last) {
+		/* Keep an earlier output if perf record failed before it had a sample. */
+		stitcher__reap_recorder(run);
+		if (!run->stats.samples && run->news->failed)
+			return -ECHILD;
+	}
+	return keeper__finish(run->keeper, writer) ?: stitch_outputs__name(run->outputs, writer);
 }
 
 static int forget_if_kept(struct dso *dso, struct machine *machine __maybe_unused,
@@ -266,6 +370,40 @@ static int forget_if_kept(struct dso *dso, struct machine *machine __maybe_unuse
 {
 	if (dso__hit(dso) && !dso__kernel(dso) && !dso__is_vdso(dso) && !dso__is_installed(dso))
 		RC_CHK_ACCESS(dso)->hit = false;
+	return 0;
+}
+
+/* build_id__mark_dso_hit() resolves each frame, which takes longer than recording it did. */
+static int mark_dsos_hit(const struct perf_tool *tool, union perf_event *event,
+			 struct perf_sample *sample, struct machine *machine)
+{
+	struct ip_callchain *chain = sample->callchain;
+	u8 cpumode = sample->cpumode;
+	struct addr_location al;
+	struct thread *thread;
+
+	if (!ip_callchain__is_stitched(chain) || !machine__is_host(machine))
+		return build_id__mark_dso_hit(tool, event, sample, machine);
+
+	thread = machine__findnew_thread(machine, sample->pid, sample->tid);
+	if (!thread)
+		return -ENOMEM;
+
+	addr_location__init(&al);
+	if (thread__find_map(thread, cpumode, sample->ip, &al))
+		dso__set_hit(map__dso(al.map));
+
+	for (const u64 *ip = chain->ips; ip < chain->ips + chain->nr; ip++) {
+		bool is_marked = al.map && *ip >= map__start(al.map) && *ip < map__end(al.map);
+
+		if (*ip >= PERF_CONTEXT_MAX)
+			cpumode = *ip == PERF_CONTEXT_USER ? PERF_RECORD_MISC_USER :
+							     PERF_RECORD_MISC_KERNEL;
+		else if (!is_marked && thread__find_map(thread, cpumode, *ip, &al))
+			dso__set_hit(map__dso(al.map));
+	}
+	addr_location__exit(&al);
+	thread__put(thread);
 	return 0;
 }
 
@@ -277,7 +415,7 @@ static void cache_build_ids(const char *path)
 	struct perf_tool tool;
 
 	perf_tool__init(&tool, /*ordered_events=*/false);
-	tool.sample = build_id__mark_dso_hit;
+	tool.sample = mark_dsos_hit;
 	tool.mmap = perf_event__process_mmap;
 	tool.mmap2 = perf_event__process_mmap2;
 	tool.fork = perf_event__process_fork;
@@ -308,59 +446,94 @@ static bool await_stream(int fd)
 	return stream.revents & POLLIN;
 }
 
+/* SIGPIPE would end the recorder before it has ended the command. */
+static void discard_stream(int fd)
+{
+	char buf[BUFSIZ];
+
+	while (read(fd, buf, sizeof(buf)) > 0)
+		;
+	close(fd);
+}
+
+static void stitcher__conclude(struct stitch_record *run)
+{
+	const char *last = run->files.timestamps ? stitch_outputs__last(run->outputs) : run->output;
+	struct callchain_convert_stats *stats = &run->stats;
+
+	stitch_outputs__finished(run->outputs);
+	if (run->files.use_cache && is_file(last))
+		cache_build_ids(last);
+
+	walker__finish(run->walker, &run->stats);
+	stitch__print_summary(stats, last, stitch_outputs__nr(run->outputs));
+	stitch__print_losses(stats, &run->news->relay);
+	if (run->workers)
+		workers__warn(run->workers, /*nothing_recorded=*/!stats->samples);
+	else if (!stats->samples && !stats->lost)
+		pr_warning("Nothing that was recorded ran for long enough, or caused the event.\n");
+}
+
 static int stitcher__convert(struct stitch_record *run)
 {
-	struct perf_data input = { .path = "-", .mode = PERF_DATA_MODE_READ, .file.fd = run->fd };
+	struct perf_data input = { .path = "-", .mode = PERF_DATA_MODE_READ, .file.use_stdio = true };
 	const struct callchain_convert_opts opts = {
 		.output = run->output,
 		.join = true,
 		.keep_old = true,
 		.count_all = true,
-		.no_cache = !run->use_cache,
+		.no_cache = !run->files.use_cache,
+		.is_live = true,
 		.see = stitcher__see,
+		.admit = stitcher__admit,
+		.unwound = stitcher__unwound,
 		.finish = stitcher__finish,
 		.arg = run,
 	};
-	struct callchain_convert_stats *stats = &run->stats;
 	int err;
 
 	callchain_convert__catch_signals(forward_signal);
+	signal(SIGUSR2, forward_signal);
 #ifdef HAVE_LIBELF_SUPPORT
 	dso_image__copy_up_to = IMAGE_COPY_MAX_BYTES;
 #endif
 	if (!await_stream(run->fd))
 		return 0;
+	/* Only standard input is read through a buffer, and not with two calls a record. */
+	if (dup2(run->fd, STDIN_FILENO) < 0)
+		return -errno;
 
-	run->keeper = keeper__new(&run->handover, run->use_cache);
-	err = run->keeper ? callchain_convert(&input, &opts, stats) : -ENOMEM;
-	if (err) {
+	run->keeper = keeper__new(&run->handover, run->files.use_cache);
+	run->late_reader = late_reader__new(/*size_is_chosen=*/!run->forced.dump_bytes);
+	run->outputs = stitch_outputs__new(&run->files);
+	if (run->keeper && run->late_reader && run->outputs) {
+		err = walker__listen(run->walker) ?:
+		      callchain_convert(&input, &opts, &run->stats);
+	} else {
+		pr_err("Not enough memory.\n");
+		err = -ENOMEM;
+	}
+
+	if (err)
 		forward_signal(SIGTERM);
-		return err;
-	}
-
-	if (run->use_cache && is_file(run->output))
-		cache_build_ids(run->output);
-
-	stitch__print_summary(stats, run->output);
-	if (stats->lost) {
-		fprintf(stderr,
-			"Lost %" PRIu64 " samples (%.1f%%): the ring buffers were full.\n"
-			"Sample less often (-F, -c), or enlarge them (-m, and perhaps 'ulimit -l').\n",
-			stats->lost, 100.0 * stats->lost / (stats->lost + stats->samples));
-	}
-	return 0;
+	else
+		stitcher__conclude(run);
+	return err;
 }
 
-/* Ends as the recorder did, and so as the command did, unless stitching failed. */
+/* Ends as the recorder did, and so as the command did, unless it was we who ended those. */
 static int stitcher__run(struct stitch_record *run)
 {
 	int err = stitcher__convert(run);
+	bool is_full = run->outputs && stitch_outputs__is_full(run->outputs);
 
+	stitch_outputs__delete(run->outputs);
+	late_reader__delete(run->late_reader);
 	keeper__delete(run->keeper);
 	handover__exit(&run->handover);
-	close(run->fd);
+	discard_stream(run->fd);
 	stitcher__reap_recorder(run);
-	if (err)
+	if (err || is_full)
 		return err;
 	if (WIFEXITED(run->status))
 		return WEXITSTATUS(run->status);
@@ -375,6 +548,8 @@ int cmd_stitch_record(int argc, const char **argv)
 	struct stitch_record run = {
 		.hooks = {
 			.start = stitch_record__start,
+			.configure = recorder__configure,
+			.opened = recorder__opened,
 			.write = recorder__write,
 			.wait_ms = recorder__wait_ms,
 		},
@@ -398,8 +573,12 @@ int cmd_stitch_record(int argc, const char **argv)
 
 	forbid_core();
 	if (run.role == ROLE_RECORDER)
-		return recorder__finish(&run, err);
-	if (run.role == ROLE_STITCHER)
-		return stitcher__run(&run);
+		err = recorder__finish(&run, err);
+	else if (run.role == ROLE_STITCHER)
+		err = stitcher__run(&run);
+
+	walker__delete(run.walker);
+	workers__delete(run.workers);
+	dump_store__delete(run.store);
 	return err;
 }

@@ -4,7 +4,11 @@
 #include <byteswap.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <string.h>
+#include <unistd.h>
+#include <internal/lib.h>
+#include <sys/stat.h>
 #include <linux/bitmap.h>
 #include <linux/sizes.h>
 #include <linux/string.h>
@@ -167,4 +171,80 @@ int salvage__check_pipe_tail(struct perf_data *data)
 
 	pr_err("More than 64 KB follow, so the recording is damaged rather than cut short.\n");
 	return -EINVAL;
+}
+
+/* For the signal handler. */
+static struct {
+	struct perf_data *input;
+	const char *output;
+	struct sigaction old;
+} watched;
+
+static bool perf_data_file__has_shrunk(struct perf_data_file *file)
+{
+	struct stat st;
+
+	return !fstat(perf_data_file__fd(file), &st) && (u64)st.st_size < file->size;
+}
+
+static bool perf_data__has_shrunk(struct perf_data *data)
+{
+	for (int i = 0; i < data->dir.nr; i++) {
+		if (perf_data_file__has_shrunk(&data->dir.files[i]))
+			return true;
+	}
+	return perf_data_file__has_shrunk(&data->file);
+}
+
+/* Unlike pr_err(), this is safe in a signal handler. */
+static void say(const char *text)
+{
+	writen(STDERR_FILENO, text, strlen(text));
+}
+
+static void say_shrunk(void)
+{
+	say(watched.input->path);
+	say(" became shorter while it was being read. Is something else writing to it?\n");
+}
+
+static void on_sigbus(int sig __maybe_unused)
+{
+	if (perf_data__has_shrunk(watched.input))
+		say_shrunk();
+	else
+		say("The input or a binary became shorter or unreadable while it was being read.\n");
+
+	if (watched.output)
+		unlink(watched.output);
+	_exit(255);
+}
+
+void salvage__watch_input(struct perf_data *input, const char *output)
+{
+	const struct sigaction action = { .sa_handler = on_sigbus };
+
+	if (perf_data__is_pipe(input))
+		return;
+
+	watched.input = input;
+	watched.output = output;
+	sigaction(SIGBUS, &action, &watched.old);
+}
+
+int salvage__unwatch_input(void)
+{
+	bool has_shrunk;
+
+	if (!watched.input)
+		return 0;
+
+	/* The rest of the last page reads as zeroes, without a signal. */
+	has_shrunk = perf_data__has_shrunk(watched.input);
+	if (has_shrunk)
+		say_shrunk();
+
+	sigaction(SIGBUS, &watched.old, NULL);
+	watched.input = NULL;
+	return has_shrunk ? -EIO : 0;
 }

@@ -166,7 +166,28 @@ int callchain_queue__flush(struct callchain_queue *queue)
 		err = cut ? emit_joined(queue, cut, event) : emit(queue, event, event->header.size);
 		cut = NULL;
 	}
-	callchain_queue__empty(queue);
+	if (!err)
+		callchain_queue__empty(queue);
+	return err;
+}
+
+size_t callchain_queue__bytes(const struct callchain_queue *queue)
+{
+	return queue->len;
+}
+
+int callchain_queue__peek(const struct callchain_queue *queue, size_t at,
+			  int (*write)(void *arg, const void *data, size_t size))
+{
+	int err = 0;
+
+	while (!err && at < queue->len) {
+		const struct perf_event_header *record = (void *)queue->records + at;
+
+		at += record->size;
+		if (record->type != RECORD_CUT)
+			err = write(queue->arg, record, record->size);
+	}
 	return err;
 }
 

@@ -45,6 +45,13 @@ int callchain_queue__add_cut(struct callchain_queue *queue, const union perf_eve
 			     size_t chain_offset, const struct cut_sample *sample, u64 key,
 			     unsigned int members);
 
+/* If this fails, the queue still has all of its records. */
 int callchain_queue__flush(struct callchain_queue *queue);
+
+size_t callchain_queue__bytes(const struct callchain_queue *queue);
+
+/* Give @write the records, unjoined, that were added since the queue had @at bytes. */
+int callchain_queue__peek(const struct callchain_queue *queue, size_t at,
+			  int (*write)(void *arg, const void *data, size_t size));
 
 #endif /* __PERF_STITCH_QUEUE_H */

@@ -8,6 +8,7 @@
 
 #include "debug.h"
 #include "stitch/convert.h"
+#include "stitch/relay.h"
 #include "ui/progress.h"
 
 /* Below this share of whole stacks, the user is pointed to the causes. */
@@ -42,7 +43,8 @@ static const char *size_str(char *buf, size_t len, u64 bytes)
 	return buf;
 }
 
-void stitch__print_summary(const struct callchain_convert_stats *stats, const char *output)
+void stitch__print_summary(const struct callchain_convert_stats *stats, const char *output,
+			   unsigned int nr_files)
 {
 	double scale = stats->stacks ? 100.0 / stats->stacks : 0;
 	char in[32], out[32];
@@ -61,8 +63,10 @@ void stitch__print_summary(const struct callchain_convert_stats *stats, const ch
 		fprintf(stderr, "No sample has a stack dump to unwind, so the stacks are as recorded.\n");
 	}
 
-	fprintf(stderr, "Wrote %" PRIu64 " samples to %s: %s, from %s.\n", stats->samples,
-		strcmp(output, "-") ? output : "stdout",
+	fprintf(stderr, "Wrote %" PRIu64 " samples to ", stats->samples);
+	if (nr_files > 1)
+		fprintf(stderr, "%u files, ending with ", nr_files);
+	fprintf(stderr, "%s: %s, from %s.\n", strcmp(output, "-") ? output : "stdout",
 		size_str(out, sizeof(out), stats->bytes_out),
 		size_str(in, sizeof(in), stats->bytes_in));
 
@@ -74,4 +78,35 @@ void stitch__print_summary(const struct callchain_convert_stats *stats, const ch
 	else if (stats->whole * scale < WHOLE_ENOUGH)
 		fprintf(stderr, "'perf stitch stat -i %s' tells why the others end early.\n",
 			output);
+}
+
+void stitch__print_losses(const struct callchain_convert_stats *stats,
+			  const struct stitch_relay_stats *relay)
+{
+	double scale = 100.0 / (stats->samples + stats->lost + relay->thinned);
+
+	/* A kernel may also count the periods of a timer that it could not serve in time. */
+	if (stats->lost > 2 * stats->lost_in_ring) {
+		fprintf(stderr,
+			"Lost %" PRIu64 " samples (%.1f%%) by the kernel's count, %" PRIu64 " of them to full ring buffers.\n"
+			"Sample less often (-F, -c).\n",
+			stats->lost, stats->lost * scale, stats->lost_in_ring);
+	} else if (stats->lost) {
+		fprintf(stderr,
+			"Lost %" PRIu64 " samples (%.1f%%): the ring buffers were full.\n"
+			"Sample less often (-F, -c), or enlarge them (-m, and perhaps 'ulimit -l').\n",
+			stats->lost, stats->lost * scale);
+	}
+	if (relay->thinned) {
+		fprintf(stderr,
+			"Left out %" PRIu64 " samples (%.1f%%) at random, as they came faster than perf unwinds.\n"
+			"The others carry their periods: weigh by period (fold --period), or lower -F.\n",
+			relay->thinned, relay->thinned * scale);
+	}
+	if (relay->shortened) {
+		fprintf(stderr,
+			"Cut %" PRIu64 " stack dumps (%.1f%%) to 8 KB, as they came faster than perf unwinds.\n"
+			"Sample less often (-c).\n",
+			relay->shortened, relay->shortened * scale);
+	}
 }
