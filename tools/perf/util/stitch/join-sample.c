@@ -121,8 +121,13 @@ static bool describe(const struct join_graph *graph, u64 func, u64 ra, struct jo
 	const struct code *code = to_code(graph);
 	struct cfi_lookup at = code__lookup(code, ra - 1);
 
-	/* It may have been seen in another process, or be other bytes that look like a call. */
-	if (at.stop == CALLCHAIN_STOP_BAD_FRAME || code__rules_out(code, ra, func))
+	/*
+	 * It may have been seen in another process. Where any call is there, take it for
+	 * a rival: following its tail calls to make sure took a third of clang's time.
+	 */
+	if (at.stop == CALLCHAIN_STOP_BAD_FRAME ||
+	    (maps__call_before(code->maps, ra, /*target=*/NULL) == CALL_NONE &&
+	     code__rules_out(code, ra, func)))
 		return false;
 
 	*caller = (struct join_caller){ .func = at.func, .size = frame_size(code, ra, at.rule) };

@@ -61,7 +61,7 @@ struct join_caller {
  *	@func as the one before @ra does. It may list @ra, and miss others.
  *	@ra may be 0. Returns their number, which is more than @max if there are too many.
  * @describe: Fills in @caller for the call before @ra. Returns false if that is
- *	no call that can lead to @func.
+ *	clearly no call that can lead to @func.
  */
 struct join_graph {
 	bool (*is_direct)(const struct join_graph *graph, u64 ra);
