@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from harness import PERF, SOURCES, STOCK, WORK, cost, output, record, table, workload
+from harness import PERF, STOCK, WORK, cost, output, record, table, workload
 
 REPORT = ["report", "--stdio", "-i", "perf.data"]
 
@@ -34,17 +34,17 @@ def sample_rows() -> Iterator[list[str]]:
 
 
 def server_rows() -> Iterator[list[str]]:
-    """An hour of one busy CPU at 999 Hz is 3.6 million samples. Here they come faster."""
-    output("gcc", "-O2", "-pthread", str(SOURCES / "busy-threads.c"), "-o", "busy-threads")
+    """An hour of one busy CPU at 999 Hz is 3.6 million samples. Page faults come faster."""
     # The recorded shell's parent is the recorder, and the parent of that is the stitcher.
     serve = """
         stitcher=$(cut -d " " -f 4 /proc/$PPID/stat)
         for part in 1 2 3 4; do
-            for i in $(seq 400); do ./busy-threads 4 5 50; done
+            for i in $(seq 130); do python3 -S -c '[[0] * 130000 for i in range(30)]'; done
             awk '/^RssAnon/ { kb += $2 } END { print kb }' /proc/{$stitcher,$PPID}/status
         done"""
     said = output("sh", "-c", '"$@" 2>&1 > memory.txt', "sh", PERF, "stitch", "record", "-N", "-e",
-                  "cpu-clock:u", "-F", "49999", "--stacks=dump", "-o", "server.data",
+                  "page-faults:u", "-c", "1", "-m", "4M", "--call-graph", "dwarf,4096",
+                  "-o", "server.data",
                   "--switch-output=20M", "--switch-max-files=2", "--", "bash", "-c", serve)
     wrote = re.search(r"Wrote (\d+) samples to (\d+) files", said)
     assert wrote
