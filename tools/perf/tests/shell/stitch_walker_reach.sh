@@ -64,6 +64,10 @@ if try_perf record -q -N -e '{cpu-clock,page-faults}:Su' -o /dev/null true 2> /d
 fi
 walk -e cpu-clock:u -e page-faults/period=1,stack-size=4096,call-graph=dwarf/u ./t
 said "An event with its own dumps" '^The stacks of page-faults.* were dumped, because'
+walk -e cpu-clock/call-graph=dwarf/u ./untouched 2
+measured "An event that asks for unwinding itself"
+refused "No event to walk" "Cannot walk.*size of its own" stitch record -N --stacks=bpf \
+	-e cpu-clock/stack-size=4096,call-graph=dwarf/u true
 walk "${user[@]}" --per-thread ./untouched 2
 measured "--per-thread"
 walk "${user[@]}" -k monotonic -I ./untouched 2

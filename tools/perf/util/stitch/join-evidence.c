@@ -67,7 +67,7 @@
 #define TRUST_ONE_IN		200
 #define TRUST_PRESENT_ONE_IN	10
 /* The number that may in any case, for short recordings. */
-#define TRUST_MIN		32
+#define TRUST_MIN		16
 
 /* The rivals that are other functions, and that some chain of calls would put in place. */
 #define FITTING_RIVALS		(JOIN_RIVALS_DETOUR | JOIN_RIVALS_TWIN)

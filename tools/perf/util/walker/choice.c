@@ -93,7 +93,8 @@ const char *walk_obstacle__of_event(struct evsel *evsel)
 
 	if (!(attr->sample_type & PERF_SAMPLE_TIME) || !(attr->sample_type & PERF_SAMPLE_TID))
 		return "its samples have no time";
-	if (attr->sample_stack_user != callchain_param.dump_size)
+	if (attr->sample_stack_user != callchain_param.dump_size &&
+	    attr->sample_stack_user != DEFAULT_DUMP_SIZE)
 		return "it has a dump size of its own";
 	return walk_obstacle__of_kind(evsel);
 }

@@ -220,7 +220,14 @@ static int evsel__set_bpf(struct evsel *evsel, int program_fd)
 
 int walker__attach(struct walker *walker, struct evlist *evlist)
 {
+	const struct walked_events *events = walker->events;
 	struct evsel *evsel;
+
+	if ((walker->mode == STACKS_BPF || walker->mode == STACKS_BOTH) && !events->nr) {
+		pr_err("Cannot walk the stacks of any event: %s.\n",
+		       events->obstacle ?: "none takes them from a stack dump");
+		return -EINVAL;
+	}
 
 	evlist__for_each_entry(evlist, evsel) {
 		int err;
