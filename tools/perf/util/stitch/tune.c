@@ -42,11 +42,10 @@
 #define RING_MIN_SAMPLES	4
 
 /*
- * How long the recorder may be kept from a ring: what is wanted, what is worth a
- * lower frequency, and what is worth shorter dumps.
+ * How long the recorder may be kept from a ring: what is worth a lower frequency, and
+ * what is worth shorter dumps. The first is a tick for each of eight busy threads.
  */
-#define RING_WANTED_MS		30
-#define RING_SAFE_MS		16
+#define RING_SAFE_MS		32
 #define RING_MIN_MS		3
 /* In Hz: no lower frequency is chosen. */
 #define FREQ_MIN		500
@@ -65,7 +64,7 @@
 
 static u64 stitch_host__ring_bytes(const struct stitch_host *host, u64 bytes_per_sec)
 {
-	u64 ring = roundup_pow_of_two(bytes_per_sec * RING_WANTED_MS / MSEC_PER_SEC + 1);
+	u64 ring = roundup_pow_of_two(bytes_per_sec * RING_SAFE_MS / MSEC_PER_SEC + 1);
 
 	ring = min_t(u64, ring, RING_MAX_BYTES);
 	while (ring > RING_USUAL_BYTES && ring * host->nr_rings > RINGS_MAX_BYTES)
