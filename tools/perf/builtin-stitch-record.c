@@ -476,7 +476,11 @@ static void stitcher__conclude(struct stitch_record *run)
 
 static int stitcher__convert(struct stitch_record *run)
 {
-	struct perf_data input = { .path = "-", .mode = PERF_DATA_MODE_READ, .file.use_stdio = true };
+	struct perf_data input = {
+		.path = "-",
+		.mode = PERF_DATA_MODE_READ,
+		.file.use_stdio = true,
+	};
 	const struct callchain_convert_opts opts = {
 		.output = run->output,
 		.join = true,

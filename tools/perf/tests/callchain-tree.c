@@ -34,7 +34,8 @@ static int fill_cursor(struct callchain_cursor *cursor, unsigned int *seed)
 		if (rand_r(seed) % 8 == 0)
 			frame.origin = rand_r(seed) % CALLCHAIN_ORIGIN_MAX;
 		frame.ip = ms.sym ? rand_r(seed) % 16 : pick;
-		err = callchain_cursor_append_frame(cursor, &frame, &ms, false, NULL, 0, 0, 0, NULL);
+		err = callchain_cursor_append_frame(cursor, &frame, &ms, false, NULL, 0, 0, 0,
+						    NULL);
 	}
 	return err;
 }

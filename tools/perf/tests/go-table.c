@@ -234,7 +234,8 @@ static int test__lookups(struct test_suite *test __maybe_unused, int subtest __m
 		{ 4, "main.outer/600 +40000 main.outer@a.go:10" },
 		{ 12, "main.outer/600 +40000 main.middle@a.go:20 main.outer@a.go:11" },
 		{ 31,
-		  "main.outer/600 +40000 main.inner@b.go:300 main.middle@a.go:21 main.outer@a.go:11" },
+		  "main.outer/600 +40000 main.inner@b.go:300 main.middle@a.go:21 main.outer@a.go:11"
+		},
 		{ 32, "main.outer/600 +40000 main.outer@a.go:12" },
 		{ 599, "main.outer/600 +0 main.outer@a.go:12" },
 		{ 600, "main.outer/600" },

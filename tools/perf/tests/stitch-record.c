@@ -53,7 +53,8 @@ static int test__known_machines(struct test_suite *test __maybe_unused, int subt
 		{ "-F is kept", MODEL(64, 64, SZ_8M), { .freq = 9999 }, { SZ_512K, 17472, 9999 } },
 		{ "-m is kept", MODEL(2, 2, SZ_8M), { .ring_bytes = SZ_1M },
 		  { SZ_1M, LARGEST_DUMP, 499 } },
-		{ "small dumps", MODEL(64, 64, 0), { .dump_bytes = SZ_1K }, { SZ_512K, SZ_1K, 4000 } },
+		{ "small dumps", MODEL(64, 64, 0), { .dump_bytes = SZ_1K },
+		  { SZ_512K, SZ_1K, 4000 } },
 		{ "--per-thread", MODEL(2, 100, SZ_8M), {}, { SZ_64K, SZ_16K, 499 } },
 	};
 
@@ -84,7 +85,8 @@ static int test__any_cpus(struct test_suite *test __maybe_unused, int subtest __
 			TEST_ASSERT_VAL("too much in all", got.ring_bytes * cpus <= SZ_512M);
 			TEST_ASSERT_VAL("short dumps", got.dump_bytes == LARGEST_DUMP);
 			TEST_ASSERT_VAL("a ring fills too soon", lasts_ms >= 32 || got.freq == 499);
-			TEST_ASSERT_VAL("needlessly slow", got.freq == DEFAULT_FREQ || lasts_ms <= 32);
+			TEST_ASSERT_VAL("needlessly slow",
+					got.freq == DEFAULT_FREQ || lasts_ms <= 32);
 		}
 	}
 	return TEST_OK;

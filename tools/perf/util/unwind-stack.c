@@ -59,7 +59,8 @@ void unwind_stack__append_user(struct unwind_stack *stack, const struct unwind_s
 	stack->stop = from->stop;
 	stack->cut = from->cut;
 	for (unsigned int i = from->user; i < from->nr; i++) {
-		struct unwind_frame *frame = unwind_stack__push(stack, 0, CALLCHAIN_ORIGIN_IP, true);
+		struct unwind_frame *frame = unwind_stack__push(stack, 0, CALLCHAIN_ORIGIN_IP,
+								true);
 
 		if (!frame)
 			return;

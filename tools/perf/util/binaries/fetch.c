@@ -27,7 +27,7 @@ static bool dso__may_fetch(struct dso *dso)
 	if (!symbol_conf.use_debuginfod || !servers || !servers[0])
 		return false;
 
-	/* The IDs that perf gives to files and to generated code are none of a server's business. */
+	/* The IDs that perf gives to files and to generated code mean nothing to a server. */
 	return !dso__kernel(dso) && !dso__is_vdso(dso) && dso__has_build_id(dso) &&
 	       name[0] == '/' && !build_id__is_made_up(dso__bid(dso)) &&
 	       !is_perf_pid_map_name(name);
@@ -77,7 +77,8 @@ static bool dso__fetch(struct dso *dso, bool is_debug)
 		return false;
 	if (fd < 0) {
 		errno = -fd;
-		pr_warning("Cannot get %s from debuginfod: %m\nNo more files are asked for.\n", name);
+		pr_warning("Cannot get %s from debuginfod: %m\nNo more files are asked for.\n",
+			   name);
 		/* Each would wait for the same timeout. This stops libdw's requests too. */
 		unsetenv(DEBUGINFOD_URLS_ENV_VAR);
 		return false;

@@ -125,7 +125,8 @@ static u64 covered_text_end(struct maps *maps, struct map *file, struct map *cop
 
 	/* From an offset to an address. The last huge page may be filled only in part. */
 	end = map__dso_unmap_ip(file, end);
-	if (map__end(copy) > round_up(end, HUGE_PAGE_BYTES) || !is_never_unloaded(maps, file, image))
+	if (map__end(copy) > round_up(end, HUGE_PAGE_BYTES) ||
+	    !is_never_unloaded(maps, file, image))
 		return 0;
 	return min(end, map__end(copy));
 }

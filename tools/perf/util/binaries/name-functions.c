@@ -95,7 +95,8 @@ int dso__name_functions(struct dso *dso)
 		}
 
 		end = start + ranges[i].size;
-		sym = new_function(dso, ranges[i].start, start, after ? min(end, after->start) : end);
+		sym = new_function(dso, ranges[i].start, start,
+				   after ? min(end, after->start) : end);
 		if (!sym)
 			break;
 

@@ -52,7 +52,8 @@ static int carry_names(struct dso *dso, struct machine *machine, void *writer)
 	/* The names of a process that has ended are final, and its children may use them. */
 	process = machine__find_thread(machine, pid, pid);
 	if (!process)
-		return data_writer__build_id(writer, machine->pid, dso__long_name(dso), dso__bid(dso));
+		return data_writer__build_id(writer, machine->pid, dso__long_name(dso),
+					     dso__bid(dso));
 
 	thread__put(process);
 	dso__set_build_id(dso, &none);

@@ -232,7 +232,8 @@ int preamble__see(struct preamble *preamble, const union perf_event *event,
 	bool is_gone;
 
 	if (!sample)
-		return records__add(&preamble->setup, &event->header, event->header.size) ? 0 : -ENOMEM;
+		return records__add(&preamble->setup, &event->header, event->header.size) ?
+		       0 : -ENOMEM;
 
 	switch (event->header.type) {
 	case PERF_RECORD_MMAP:
@@ -245,7 +246,8 @@ int preamble__see(struct preamble *preamble, const union perf_event *event,
 		return preamble__replace(preamble, KERNEL_PID, event->ksymbol.addr,
 					 event->ksymbol.len, is_gone ? NULL : event, sample);
 	case PERF_RECORD_CGROUP:
-		return preamble__replace(preamble, KERNEL_PID, /*start=*/0, /*len=*/0, event, sample);
+		return preamble__replace(preamble, KERNEL_PID, /*start=*/0, /*len=*/0, event,
+					 sample);
 	case PERF_RECORD_COMM:
 		if (!(event->header.misc & PERF_RECORD_MISC_COMM_EXEC))
 			return 0;

@@ -84,7 +84,8 @@ unsigned int perf_sample__count_members(const struct perf_sample *sample)
 
 		value = next_sample_read_value(value, format);
 		sid = evlist__id2sid(evsel->evlist, value->id);
-		last = sid ? perf_sample_id__get_period_storage(sid, sample->tid, per_thread) : NULL;
+		last = sid ? perf_sample_id__get_period_storage(sid, sample->tid, per_thread) :
+			     NULL;
 		if (last && sid->evsel && *last != value->value) {
 			*last = value->value;
 			members++;

@@ -64,7 +64,7 @@ struct converter {
 	unsigned int members;
 	/* Of the first and the last sample, as HEADER_SAMPLE_TIME has them. */
 	u64 times[2];
-	/* Where in the output the queue's records go, and how many bytes of it are there unjoined. */
+	/* Where in the output the queue's records go, and how many bytes are there unjoined. */
 	u64 queue_offset, drafted;
 	u64 event[RECORD_WORDS];
 	/* A struct ip_callchain, with room for a deferred one on top of a full record. */
@@ -187,7 +187,8 @@ static int converter__unwind(struct converter *conv, struct perf_sample *sample,
 	if (!err && conv->opts->join)
 		err = cut_sample__init(cut, conv->join, thread, sample, &stack);
 	if (!err && conv->opts->unwound)
-		conv->opts->unwound(conv->opts->arg, conv->join, thread, sample, &stack, &cut->point);
+		conv->opts->unwound(conv->opts->arg, conv->join, thread, sample, &stack,
+				    &cut->point);
 
 	chain->nr += callchain__encode(&stack, chain->ips + chain->nr, room);
 	if (!ip_callchain__is_stitched(chain))
@@ -585,7 +586,8 @@ u64 converter__size(const struct converter *conv)
 /* A pipe's features were written before there were any samples. */
 static int converter__write_times(struct converter *conv)
 {
-	if (!perf_data__is_pipe(conv->desc.session->data) || data_writer__is_pipe(conv->desc.writer))
+	if (!perf_data__is_pipe(conv->desc.session->data) ||
+	    data_writer__is_pipe(conv->desc.writer))
 		return 0;
 	return data_writer__feature(conv->desc.writer, HEADER_SAMPLE_TIME, conv->times,
 				    sizeof(conv->times));
@@ -616,7 +618,8 @@ static int converter__describe_end(struct converter *conv, bool is_last)
 	int err = converter__write_times(conv);
 
 	if (!err && opts->output && !opts->no_cache)
-		err = data_writer__jit_names(conv->desc.writer, &conv->desc.session->machines.host, -1);
+		err = data_writer__jit_names(conv->desc.writer, &conv->desc.session->machines.host,
+					     -1);
 	if (!err && opts->finish)
 		err = opts->finish(opts->arg, conv->desc.writer, is_last);
 	return err;
@@ -651,7 +654,8 @@ static void converter__rescue(struct converter *conv, bool is_described)
 		return;
 
 	/* Joined, they may not fit where their draft did. */
-	if (callchain_queue__bytes(conv->queue) && data_writer__size(writer) >= conv->queue_offset) {
+	if (callchain_queue__bytes(conv->queue) &&
+	    data_writer__size(writer) >= conv->queue_offset) {
 		data_writer__rewind(writer, conv->queue_offset);
 		conv->drafted = 0;
 		converter__draft(conv);
@@ -679,7 +683,8 @@ static bool converter__may_have_starved(const struct converter *conv)
 	if (conv->stats->whole_before == conv->stats->stacks)
 		return false;
 
-	room = mmap(NULL, HEADROOM_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	room = mmap(NULL, HEADROOM_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+		    -1, 0);
 	if (room == MAP_FAILED)
 		return true;
 	munmap(room, HEADROOM_BYTES);
@@ -731,7 +736,8 @@ static int converter__run(struct converter *conv)
 		err = -ENOMEM;
 	if (!err) {
 		is_described = true;
-		err = converter__describe_end(conv, /*is_last=*/true) ?: converter__close_file(conv);
+		err = converter__describe_end(conv, /*is_last=*/true) ?:
+		      converter__close_file(conv);
 	}
 	if (err && opts->is_live && conv->stats->samples)
 		converter__rescue(conv, is_described);

@@ -16,22 +16,24 @@
 
 /**
  * struct dump_store - All of it is shared.
- * @data: The segments.
  * @nr_dumps: For each segment, how many of its dumps have not been released.
  * @nr_busy: How many segments have any.
  * @segment: The one that the writer is filling.
  * @filled: How far it has got there.
+ * @data: The segments, DUMP_STORE_BYTES in all.
  */
 struct dump_store {
-	char data[DUMP_STORE_BYTES];
 	atomic_uint nr_dumps[NR_SEGMENTS];
 	atomic_int nr_busy;
 	u32 segment, filled;
+	char data[] __aligned(64);
 };
+
+#define MAPPED_BYTES	(sizeof(struct dump_store) + DUMP_STORE_BYTES)
 
 struct dump_store *dump_store__new(void)
 {
-	struct dump_store *store = mmap(NULL, sizeof(*store), PROT_READ | PROT_WRITE,
+	struct dump_store *store = mmap(NULL, MAPPED_BYTES, PROT_READ | PROT_WRITE,
 					MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
 	return store == MAP_FAILED ? NULL : store;
@@ -40,7 +42,7 @@ struct dump_store *dump_store__new(void)
 void dump_store__delete(struct dump_store *store)
 {
 	if (store)
-		munmap(store, sizeof(*store));
+		munmap(store, MAPPED_BYTES);
 }
 
 static bool dump_store__next_segment(struct dump_store *store)

@@ -555,7 +555,8 @@ void callchain_join__complete(struct callchain_join *join, const struct join_poi
 
 		if (!walk__step(&walk, decision.run, decision.caller_state) ||
 		    !unwind_stack__push(stack, decision.run->return_address,
-					CALLCHAIN_ORIGIN_JOINED, decision.run->caller_is_activation))
+					CALLCHAIN_ORIGIN_JOINED,
+					decision.run->caller_is_activation))
 			return;
 	}
 

@@ -144,7 +144,8 @@ static int stitch_outputs__end_round(struct stitch_outputs *outputs, struct conv
 {
 	u64 now = rdclock();
 
-	if (now < outputs->next_checkpoint && !data_writer__wants_checkpoint(converter__writer(conv)))
+	if (now < outputs->next_checkpoint &&
+	    !data_writer__wants_checkpoint(converter__writer(conv)))
 		return 0;
 
 	outputs->next_checkpoint = now + CHECKPOINT_NS;
@@ -202,7 +203,8 @@ int stitch_outputs__admit(struct stitch_outputs *outputs, struct converter *conv
 		/* At its end, perf record sums up what all files lost. Each has its own count. */
 		return outputs->nr && !sample->time ? CONVERT_SKIP : 0;
 	default:
-		return outputs->preamble ? preamble__see(outputs->preamble, event, sample, machine) : 0;
+		return outputs->preamble ?
+		       preamble__see(outputs->preamble, event, sample, machine) : 0;
 	}
 }
 

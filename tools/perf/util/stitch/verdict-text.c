@@ -164,7 +164,8 @@ static void print_joins(const struct verdict *verdict, size_t top, FILE *fp)
 	}
 	if (!is_rare(verdict, verdict->unproven_stacks)) {
 		print_count(fp, verdict->unproven_stacks, total);
-		fputs("unproven: they show one caller, which may not have been these stacks'\n", fp);
+		fputs("unproven: they show one caller, which may not have been these stacks'\n",
+		      fp);
 	}
 }
 

@@ -106,7 +106,8 @@ static bool x86_64__is_cloning(const struct dso_image *image, u64 addr)
 
 static bool x86__may_be_in_exec(const struct cfi_state *state)
 {
-	return cfi_state__has(state, X86_64_RAX) && (s32)state->regs[X86_64_RAX] == X86_AX_IN_SYSCALL;
+	return cfi_state__has(state, X86_64_RAX) &&
+	       (s32)state->regs[X86_64_RAX] == X86_AX_IN_SYSCALL;
 }
 
 const struct unwind_arch unwind_arch__x86_64 = {

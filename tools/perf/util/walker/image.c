@@ -28,7 +28,7 @@ void stack_image__exit(struct stack_image *image)
 static void stack_image__punch(struct stack_image *image, size_t start, size_t end)
 {
 	start = round_down(start, WORD);
-	memset(image->data + start, (u8)UNWIND_DUMP_HOLE, round_up(end, WORD) - start);
+	memset(image->data + start, UNWIND_DUMP_HOLE & 0xff, round_up(end, WORD) - start);
 }
 
 static int stack_image__grow(struct stack_image *image, size_t size)

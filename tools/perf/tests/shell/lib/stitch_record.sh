@@ -4,6 +4,7 @@
 # shellcheck source=unwind.sh
 . "$(dirname "${BASH_SOURCE[0]}")"/unwind.sh
 
+# shellcheck disable=SC2034 # for the tests that source this
 record=(stitch record -e cpu-clock:u -o out.data)
 # shellcheck disable=SC2034 # for holds
 data=out.data
