@@ -164,7 +164,7 @@ static bool is_at_limit(const struct perf_sample *sample)
 
 	for (u64 i = 0; i < chain->nr; i++)
 		nr += chain->ips[i] < PERF_CONTEXT_MAX;
-	return nr >= (sample->evsel->core.attr.sample_max_stack ?: PERF_MAX_STACK_DEPTH);
+	return nr >= (u64)(sample->evsel->core.attr.sample_max_stack ?: PERF_MAX_STACK_DEPTH);
 }
 
 void unwind_chain__continue(struct unwind_stack *stack, struct thread *thread,
