@@ -208,11 +208,11 @@ same "goexit is a root" "$(whole 'main.(leaf|small|large) ')" 100
 record clock
 holds "The vdso" "time.now;" "([^;]*;){0,3}time.now;(time.[a-z]*Now;)*${main}"
 
-# Go borrows the frame pointer around its duff stubs, so stacks there may stop at the switch.
 record callers
-across="runtime.callers.func1;runtime.systemstack${abi};"
 holds "The thread's stack" ';runtime.systemstack' \
-	".*;${across}runtime.callers;main.callers;${main}|runtime.duff.*;${across}"
+	".*;runtime.callers.func1;runtime.systemstack${abi};runtime.callers;main.callers;${main}"
+check "Not cut there under a duff stub" \
+	[ "$(chains perf.data | grep -cE "^runtime.duffzero;.*;runtime.systemstack${abi};$")" -le 3 ]
 
 record collects
 holds "A caller that the chain skips" 'runtime.gcBgMarkWorker.func2;' \

@@ -74,6 +74,24 @@ static u64 chain_index_of(const struct ip_callchain *chain, const struct cfi_sta
 }
 
 /*
+ * Go makes a record for its duff stubs just below their return address, so the link to
+ * the next is not in the dump. That next one is the caller's own, at the top of its frame.
+ */
+static u64 chain_index_past_stub(const struct ip_callchain *chain, const struct cfi_state *top,
+				 const struct unwind_stack *stack, u64 record)
+{
+	const struct unwind_frame *caller = &stack->frames[stack->user + 1];
+	u64 first = ip_callchain__user_start(chain) + 2;
+	unsigned int word = top->arch->word;
+
+	if (top->regs[top->arch->fp] != top->dump.start - word || stack->nr < stack->user + 3 ||
+	    first >= chain->nr || chain->ips[first] != caller->ip)
+		return chain->nr;
+
+	return follow_chain(chain, first + 1, top, caller->cfa - 2 * word, record) ?: chain->nr;
+}
+
+/*
  * Which function has the record that returns to @ra? The call before that tells, unless it
  * goes through a pointer. Go's systemstack() is given a closure of the function that calls it.
  */
@@ -186,7 +204,11 @@ void unwind_chain__continue(struct unwind_stack *stack, struct thread *thread,
 				    code__check_caller(&code, frame->ip, /*callee=*/0).at;
 	sp = at.rule || !top->arch->link_register ? frame->cfa : 0;
 
-	for (i = chain_index_of(chain, top, last_fp); i < chain->nr; i++) {
+	i = chain_index_of(chain, top, last_fp);
+	if (i == chain->nr)
+		i = chain_index_past_stub(chain, top, stack, last_fp);
+
+	for (; i < chain->nr; i++) {
 		bool skips = may_skip_caller(&code, &at);
 		bool interrupted = at.rule && at.rule->interrupts;
 		struct cfi_frame caller;
