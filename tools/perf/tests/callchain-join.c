@@ -238,6 +238,8 @@ static int test__cases(struct test_suite *test __maybe_unused, int subtest __may
 		  "ab1cd ax1cd ab2cd *ax2|cde+ ax3cd ab2cd", "!cde" },
 		{ "not where a third caller may have them",
 		  "ab1cd+ ax2cd+ *ay1|cde+ ax2cd+ ab1cd+", "!cde" },
+		{ "by an address that only one caller gets to",
+		  "a1bcd a2bcd a3bcd a4bcd a5bcd axcy+ *a6b|cde+ a7bcd a8bcd a9bcd", "abcde" },
 		{ "by the call site", "abcd axcy abcd *ab|cde abcd axcy abcd", "abcde" },
 
 		{ "within a long call", "ax1c3d ab2c4d *ab2|c5de+ ab2c6d ax1c3d", "abcde" },

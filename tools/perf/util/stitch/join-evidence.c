@@ -10,7 +10,8 @@
  * 1. Sightings at the same address with the same callee-saved registers all have
  *    one caller. If they have several, nothing can tell those apart.
  * 2. The samples before and after show one and the same call still running.
- * 3. No other call in the program would leave the function at this place.
+ * 3. Of several callers that are often seen, only one ever gets to this address.
+ * 4. No other call in the program would leave the function at this place.
  *
  * Registers prove less than they seem to. In
  *
@@ -373,6 +374,22 @@ static bool walk__is_within(const struct walk *walk, const struct join_run *runn
 	return !alike || join_run__same_caller(&site->runs[alike->run], running);
 }
 
+/* At a site with several callers, the one that alone gets to the frame's address, or NULL. */
+static const struct join_run *walk__caller_by_address(const struct walk *walk)
+{
+	const struct join_site *site = walk->site;
+	const struct join_tally *at;
+
+	if (!site->several_callers || site->has_forgotten || walk->is_foreign)
+		return NULL;
+
+	at = join_site__at(site, walk->join, walk->ip);
+	if (!at || at->several_callers || !walk__is_covered_by(walk, at) ||
+	    !walk__is_told_apart(walk, at))
+		return NULL;
+	return &site->runs[at->run];
+}
+
 /* Neither the registers nor the time settle it, so it depends on who else could have called. */
 static struct decision walk__judge_by_rivals(struct walk *walk, const struct neighbours *around,
 					     const struct join_tally *alike)
@@ -413,6 +430,8 @@ static struct decision walk__judge(struct walk *walk, const struct join_tally *a
 		decision = decide(JOIN_SAME_CALL, running);
 		walk->is_foreign = false;
 	}
+	if (!decision.run)
+		decision = decide(JOIN_SAME_ADDRESS, walk__caller_by_address(walk));
 	if (!decision.run)
 		decision = walk__judge_by_rivals(walk, &around, alike);
 

@@ -165,6 +165,7 @@ struct join_tally {
  * enum join_verdict - Why a frame gets a caller, or does not.
  * @JOIN_SAME_REGISTERS: All sightings with this frame's registers have that caller.
  * @JOIN_SAME_CALL: The samples before and after are within one call.
+ * @JOIN_SAME_ADDRESS: Of several callers, only that one gets to the frame's address.
  * @JOIN_NO_RIVAL: No other call would leave the function at this place.
  * @JOIN_ON_TRUST: It is the only caller seen nearby, and few stacks depend on that.
  * @JOIN_UNSEEN: No sample shows a caller.
@@ -175,6 +176,7 @@ struct join_tally {
 enum join_verdict {
 	JOIN_SAME_REGISTERS,
 	JOIN_SAME_CALL,
+	JOIN_SAME_ADDRESS,
 	JOIN_NO_RIVAL,
 	JOIN_ON_TRUST,
 	JOIN_UNSEEN,

@@ -35,8 +35,9 @@ static void callchain_join__debug(const struct callchain_join *join)
 	pr_debug("Joiner: %" PRIu64 " samples, %u sites, %zu KB, trimmed %u times\n", join->clock,
 		 join->sites.nr, join->bytes / 1024, join->nr_trims);
 	pr_debug("Joined frames: %" PRIu64 " by the same registers, %" PRIu64 " within one call, %"
-		 PRIu64 " with no rival, %" PRIu64 " on trust\n", nr[JOIN_SAME_REGISTERS],
-		 nr[JOIN_SAME_CALL], nr[JOIN_NO_RIVAL], nr[JOIN_ON_TRUST]);
+		 PRIu64 " by the address, %" PRIu64 " with no rival, %" PRIu64 " on trust\n",
+		 nr[JOIN_SAME_REGISTERS], nr[JOIN_SAME_CALL], nr[JOIN_SAME_ADDRESS],
+		 nr[JOIN_NO_RIVAL], nr[JOIN_ON_TRUST]);
 	pr_debug("Stacks left cut: %" PRIu64 " with no caller seen, %" PRIu64 " contested, %"
 		 PRIu64 " unproven\n", nr[JOIN_UNSEEN], nr[JOIN_CONTESTED], nr[JOIN_UNPROVEN]);
 }
