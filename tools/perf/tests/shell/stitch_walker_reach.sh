@@ -73,13 +73,13 @@ measured "--per-thread"
 walk "${user[@]}" -k monotonic -I ./untouched 2
 measured "Another clock, and more fields"
 
-# No dump holds this stack.
+# No dump holds this stack. At 500 Hz, copying it stays within the walker's limit for a second.
 env -i "${perf}" test -w stacks huge 100000 &
 pid=$!
 at_exit "kill ${pid} 2> /dev/null"
 "${busy_for[@]}" "${pid}" 10
 for target in -p -t; do
-	walk "${user[@]}" "${target}" "${pid}" -- "${busy_for[@]}" "${pid}" 20
+	walk "${user[@]}" -F 500 "${target}" "${pid}" -- "${busy_for[@]}" "${pid}" 20
 	measured "A running process, by ${target}"
 done
 kill "${pid}"
