@@ -36,6 +36,17 @@ int u64_map__set(struct u64_map *map, u64 key, void *value)
 	return 0;
 }
 
+void *u64_map__add_zeroed(struct u64_map *map, u64 key, size_t size)
+{
+	void *value = calloc(1, size);
+
+	if (!value || u64_map__set(map, key, value)) {
+		free(value);
+		return NULL;
+	}
+	return value;
+}
+
 void u64_map__exit(struct u64_map *map)
 {
 	free(map->slots);

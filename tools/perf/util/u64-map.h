@@ -70,6 +70,9 @@ static inline void *u64_map__find(const struct u64_map *map, u64 key)
 /* Add or replace. @value is not NULL. Returns 0 or -ENOMEM. */
 int u64_map__set(struct u64_map *map, u64 key, void *value);
 
+/* Add a value of @size zero bytes, under a @key that has none. Returns it, or NULL. */
+void *u64_map__add_zeroed(struct u64_map *map, u64 key, size_t size);
+
 /* Empty the map. The values are the caller's to free. */
 void u64_map__exit(struct u64_map *map);
 

@@ -151,11 +151,10 @@ static struct held_file *keeper__findnew(struct keeper *keeper, u64 key)
 	if (file)
 		return file;
 
-	file = zalloc(sizeof(*file));
-	if (!file || u64_map__set(&keeper->files, key, file)) {
-		free(file);
+	file = u64_map__add_zeroed(&keeper->files, key, sizeof(*file));
+	if (!file)
 		return NULL;
-	}
+
 	INIT_LIST_HEAD(&file->node);
 	file->fd = -1;
 	file->debug_fd = -1;

@@ -121,11 +121,10 @@ static struct process *preamble__findnew(struct preamble *preamble, u32 pid)
 	if (process)
 		return process;
 
-	process = zalloc(sizeof(*process));
-	if (!process || u64_map__set(&preamble->processes, pid, process)) {
-		free(process);
+	process = u64_map__add_zeroed(&preamble->processes, pid, sizeof(*process));
+	if (!process)
 		return NULL;
-	}
+
 	INIT_LIST_HEAD(&process->records);
 	return process;
 }

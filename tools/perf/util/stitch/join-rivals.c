@@ -5,9 +5,7 @@
  * code, and among the callers that the function has had at other sites.
  */
 #include <errno.h>
-#include <stdlib.h>
 #include <linux/kernel.h>
-#include <linux/zalloc.h>
 
 #include "stitch/join-internal.h"
 
@@ -54,11 +52,9 @@ int callchain_join__see_call(struct callchain_join *join, const struct join_site
 	struct join_func *func = u64_map__find(&join->funcs, site->func);
 
 	if (!func) {
-		func = zalloc(sizeof(*func));
-		if (!func || u64_map__set(&join->funcs, site->func, func)) {
-			free(func);
+		func = u64_map__add_zeroed(&join->funcs, site->func, sizeof(*func));
+		if (!func)
 			return -ENOMEM;
-		}
 		join->bytes += JOIN_FUNC_BYTES;
 	}
 

@@ -68,11 +68,10 @@ static struct join_thread *callchain_join__thread(struct callchain_join *join, u
 	if (thread)
 		return thread;
 
-	thread = zalloc(sizeof(*thread));
-	if (!thread || u64_map__set(&join->threads, id, thread)) {
-		free(thread);
+	thread = u64_map__add_zeroed(&join->threads, id, sizeof(*thread));
+	if (!thread)
 		return NULL;
-	}
+
 	thread->id = id;
 	join->bytes += JOIN_THREAD_BYTES;
 	return thread;
