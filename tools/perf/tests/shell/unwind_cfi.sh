@@ -62,9 +62,12 @@ agrees() {
 	shift
 
 	sample "$@" > /dev/null 2>&1
+	# In code without tables, such as _fini(), libdw's guess by the frame pointer skips a caller.
 	for style in cfi libdw; do
-		run_perf script -i perf.data -F tid,ip --no-inline --unwind-style=${style} |
-			awk '/^\t/ { printf " %s", $1 } !NF { print "" }' > ${style}.txt
+		run_perf script -i perf.data -F tid,ip,origin --no-inline --unwind-style=${style} |
+			awk '/\[(code|fp)\]$|\[stop: /	{ ended = 1 }
+			     /^\t/ && !ended		{ printf " %s", $1 }
+			     !NF			{ print ""; ended = 0 }' > ${style}.txt
 	done
 	# libdw stops where a rule needs rbx, and guesses more freely where there is none.
 	paste -d '|' cfi.txt libdw.txt | awk -F '|' '
