@@ -11,6 +11,9 @@ struct perf_sample;
 struct thread;
 struct unwind_stack;
 
+/* What a bare "--call-graph dwarf" sets, which so chooses no size. */
+#define DUMP_DEFAULT_BYTES	8192
+
 /* The index of the context marker that starts the user part; chain->nr if none does. */
 u64 ip_callchain__user_start(const struct ip_callchain *chain);
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The tool that rewrites samples, for perf stitch and perf inject --convert-callchain. */
-#include "stitch/convert.h"
+#include "stitch/convert-internal.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <linux/err.h>
 #include <linux/zalloc.h>
 
@@ -44,34 +43,10 @@
 /* With less memory than this to spare at the end, some allocation has probably failed. */
 #define HEADROOM_BYTES	(32UL << 20)
 
-#define RECORD_WORDS	(PERF_SAMPLE_MAX_SIZE / sizeof(u64))
-
 #define FIELDS_BEFORE_CALLCHAIN								\
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |	\
 	 PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |	\
 	 PERF_SAMPLE_PERIOD | PERF_SAMPLE_READ)
-
-struct converter {
-	struct perf_tool tool;
-	const struct callchain_convert_opts *opts;
-	struct callchain_convert_stats *stats;
-	struct data_describer desc;
-	struct callchain_join *join;
-	struct callchain_queue *queue;
-	bool has_dumps, has_deferred, has_late_chains;
-	struct lost_samples lost;
-	/* How many samples the current record stands for. */
-	unsigned int members;
-	/* Of the first and the last sample, as HEADER_SAMPLE_TIME has them. */
-	u64 times[2];
-	/* Where in the output the queue's records go, and how many bytes are there unjoined. */
-	u64 queue_offset, drafted;
-	u64 event[RECORD_WORDS];
-	/* A struct ip_callchain, with room for a deferred one on top of a full record. */
-	u64 chain[2 * RECORD_WORDS];
-	/* Another, for a sample whose skid is repaired. */
-	u64 mended[RECORD_WORDS];
-};
 
 static struct converter *to_converter(const struct perf_tool *tool)
 {
@@ -501,22 +476,6 @@ static void converter__init_tool(struct perf_tool *tool)
 	tool->schedstat_domain	= copy_record;
 }
 
-static int write_records(void *arg, const void *data, size_t size)
-{
-	return data_writer__write(((struct converter *)arg)->desc.writer, data, size);
-}
-
-static int queue_write(void *arg, const void *data, size_t size)
-{
-	struct converter *conv = arg;
-
-	/* The joined records take the place of their draft. A failure comes up again below. */
-	if (conv->drafted)
-		data_writer__rewind(conv->desc.writer, conv->queue_offset);
-	conv->drafted = 0;
-	return write_records(conv, data, size);
-}
-
 static int queue_joined(void *arg, u64 key, unsigned int members, const struct unwind_stack *stack)
 {
 	struct converter *conv = arg;
@@ -524,155 +483,6 @@ static int queue_joined(void *arg, u64 key, unsigned int members, const struct u
 	if (stack->stop == CALLCHAIN_STOP_ROOT)
 		conv->stats->whole += members;
 	return conv->opts->joined ? conv->opts->joined(conv->opts->arg, key, stack) : 0;
-}
-
-static bool is_same_file(int fd, const struct stat *other)
-{
-	struct stat st;
-
-	return !fstat(fd, &st) && S_ISREG(st.st_mode) && st.st_dev == other->st_dev &&
-	       st.st_ino == other->st_ino;
-}
-
-static bool perf_data__holds(struct perf_data *data, const char *path)
-{
-	struct stat st;
-
-	if (strcmp(path, "-") ? stat(path, &st) : fstat(STDOUT_FILENO, &st))
-		return false;
-
-	for (int i = 0; i < data->dir.nr; i++) {
-		if (is_same_file(perf_data_file__fd(&data->dir.files[i]), &st))
-			return true;
-	}
-	return is_same_file(perf_data__fd(data), &st);
-}
-
-static int converter__check(struct converter *conv)
-{
-	struct perf_session *session = conv->desc.session;
-	char *kallsyms;
-
-	if (!conv->opts->output)
-		return 0;
-
-	if (perf_data__holds(session->data, conv->opts->output)) {
-		pr_err("%s is the input. Give another output with -o.\n", conv->opts->output);
-		return -EINVAL;
-	}
-	if (session->header.needs_swap) {
-		pr_err("The input has another byte order than this machine, and cannot be rewritten.\n");
-		return -EOPNOTSUPP;
-	}
-
-	kallsyms = perf_data__kallsyms_name(session->data);
-	if (kallsyms)
-		pr_warning("The copy of kcore in %s is not carried over.\n", session->data->path);
-	free(kallsyms);
-	return 0;
-}
-
-struct data_writer *converter__writer(struct converter *conv)
-{
-	return conv->desc.writer;
-}
-
-u64 converter__size(const struct converter *conv)
-{
-	return data_writer__size(conv->desc.writer) + callchain_queue__bytes(conv->queue) -
-	       conv->drafted;
-}
-
-/* A pipe's features were written before there were any samples. */
-static int converter__write_times(struct converter *conv)
-{
-	if (!perf_data__is_pipe(conv->desc.session->data) ||
-	    data_writer__is_pipe(conv->desc.writer))
-		return 0;
-	return data_writer__feature(conv->desc.writer, HEADER_SAMPLE_TIME, conv->times,
-				    sizeof(conv->times));
-}
-
-/* Write the records that wait for later samples, so that they are not lost with perf. */
-static int converter__draft(struct converter *conv)
-{
-	size_t from = conv->drafted;
-
-	if (data_writer__is_pipe(conv->desc.writer))
-		return 0;
-
-	conv->drafted = callchain_queue__bytes(conv->queue);
-	return callchain_queue__peek(conv->queue, from, write_records);
-}
-
-int converter__checkpoint(struct converter *conv)
-{
-	return converter__draft(conv) ?: converter__write_times(conv) ?:
-	       data_writer__checkpoint(conv->desc.writer);
-}
-
-/* Add all that follows the last record. */
-static int converter__describe_end(struct converter *conv, bool is_last)
-{
-	const struct callchain_convert_opts *opts = conv->opts;
-	int err = converter__write_times(conv);
-
-	if (!err && opts->output && !opts->no_cache)
-		err = data_writer__jit_names(conv->desc.writer, &conv->desc.session->machines.host,
-					     -1);
-	if (!err && opts->finish)
-		err = opts->finish(opts->arg, conv->desc.writer, is_last);
-	return err;
-}
-
-static int converter__close_file(struct converter *conv)
-{
-	int err = data_writer__finish(conv->desc.writer, conv->opts->keep_old);
-
-	if (!err)
-		conv->stats->bytes_out += data_writer__size(conv->desc.writer);
-	return err;
-}
-
-int converter__next_file(struct converter *conv)
-{
-	int err = callchain_queue__flush(conv->queue) ?:
-		  converter__describe_end(conv, /*is_last=*/false) ?: converter__close_file(conv);
-
-	memset(conv->times, 0, sizeof(conv->times));
-	return err ?: data_writer__restart(conv->desc.writer) ?:
-	       data_writer__carry_jit_names(conv->desc.writer, &conv->desc.session->machines.host);
-}
-
-/* After a failure, make a file of as many records as there is room for. */
-static void converter__rescue(struct converter *conv, bool is_described)
-{
-	struct data_writer *writer = conv->desc.writer;
-	char *path;
-
-	if (!data_writer__recover(writer))
-		return;
-
-	/* Joined, they may not fit where their draft did. */
-	if (callchain_queue__bytes(conv->queue) &&
-	    data_writer__size(writer) >= conv->queue_offset) {
-		data_writer__rewind(writer, conv->queue_offset);
-		conv->drafted = 0;
-		converter__draft(conv);
-		data_writer__recover(writer);
-	}
-	if (!is_described)
-		converter__describe_end(conv, /*is_last=*/false);
-
-	if (data_writer__make_room(writer) || converter__close_file(conv)) {
-		pr_err("What was recorded until then is in %s.\n", data_writer__temp_path(writer));
-		data_writer__abandon(writer);
-		return;
-	}
-
-	path = data_writer__final_path(writer);
-	pr_err("What was recorded until then is in %s.\n", path ?: conv->opts->output);
-	free(path);
 }
 
 /* A binary or a table that could not be loaded only ends stacks, as one that is absent does. */
@@ -693,7 +503,7 @@ static bool converter__may_have_starved(const struct converter *conv)
 
 static int converter__run(struct converter *conv)
 {
-	static const struct callchain_queue_ops ops = { queue_write, queue_joined };
+	static const struct callchain_queue_ops ops = { converter__write_queued, queue_joined };
 	struct perf_session *session = conv->desc.session;
 	const struct callchain_convert_opts *opts = conv->opts;
 	bool is_described = false;
@@ -704,7 +514,7 @@ static int converter__run(struct converter *conv)
 	if (!conv->join || !conv->queue || zstd_init(&session->zstd_data, 0))
 		return -ENOMEM;
 
-	err = converter__check(conv);
+	err = converter__check_output(conv);
 	if (err)
 		return err;
 

@@ -25,6 +25,7 @@
 
 #include "../perf-sys.h"
 #include "callchain.h"
+#include "callchain-read.h"
 #include "debug.h"
 #include "dwarf-regs.h"
 #include "event.h"
@@ -35,8 +36,7 @@
 #include "unwind-cfi/arch.h"
 #include "util.h"
 
-/* perf record's default, and the most that fits in a record. */
-#define DUMP_DEFAULT_BYTES	8192
+/* The most that fits in a record. */
 #define DUMP_MAX_BYTES		65528
 /* A ring holds at least this many samples, however rarely they come. */
 #define RING_MIN_SAMPLES	4

@@ -6,13 +6,11 @@
 #include <linux/kernel.h>
 
 #include "callchain.h"
+#include "callchain-read.h"
 #include "debug.h"
 #include "evsel.h"
 #include "record.h"
 #include "symbol_conf.h"
-
-/* What a bare "--call-graph dwarf" sets, which so chooses no size. */
-#define DEFAULT_DUMP_SIZE	8192
 
 int stacks_mode__parse(const char *name)
 {
@@ -52,7 +50,7 @@ const char *walk_obstacle__of_options(const struct record_opts *opts, enum stack
 		return "--stacks=dump asks for that";
 	if (callchain_param.record_mode != CALLCHAIN_DWARF)
 		return "--call-graph asks for no unwinding";
-	if (mode == STACKS_AUTO && size && size != DEFAULT_DUMP_SIZE)
+	if (mode == STACKS_AUTO && size && size != DUMP_DEFAULT_BYTES)
 		return "--call-graph gives a size for dumps";
 	if (!opts->sample_time)
 		return "the samples are to have no time";
@@ -94,7 +92,7 @@ const char *walk_obstacle__of_event(struct evsel *evsel)
 	if (!(attr->sample_type & PERF_SAMPLE_TIME) || !(attr->sample_type & PERF_SAMPLE_TID))
 		return "its samples have no time";
 	if (attr->sample_stack_user != callchain_param.dump_size &&
-	    attr->sample_stack_user != DEFAULT_DUMP_SIZE)
+	    attr->sample_stack_user != DUMP_DEFAULT_BYTES)
 		return "it has a dump size of its own";
 	return walk_obstacle__of_kind(evsel);
 }
