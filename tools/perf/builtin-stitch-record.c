@@ -36,6 +36,7 @@
 #include "util/event.h"
 #include "util/machine.h"
 #include "util/map.h"
+#include "util/pmus.h"
 #include "util/record.h"
 #include "util/record-hooks.h"
 #include "util/session.h"
@@ -236,6 +237,9 @@ static int stitch_record__start(struct record_hooks *hooks, struct record_opts *
 		return -EINVAL;
 	if (opts->target.pid)
 		run->workers = workers__new(opts->target.pid);
+
+	/* This reads every process's descriptors. The stitcher would do so while samples pile up. */
+	perf_pmus__scan(NULL);
 
 	err = stitch_record__fork(run);
 	if (err) {

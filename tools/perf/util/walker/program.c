@@ -30,6 +30,9 @@
 #define RING_SIZE_MIN	SZ_1M
 #define RINGS_MAX	SZ_256M
 
+/* So many records are read between two looks at a ring's position. */
+#define READ_BATCH	64
+
 #define RULES_SIZE	(sizeof(struct walk_bucket) << WALK_BUCKET_BITS)
 
 struct cpu_ring {
@@ -46,6 +49,7 @@ struct cpu_ring {
  * @listener: The thread.
  * @stop_fd: An eventfd that ends it; -1 if it does not run.
  * @lock: For @reader, @store and @err.
+ * @next_in_line: Held while waiting for @lock, so that its holder cannot take it again first.
  * @store: What has been read.
  * @err: The first failure to read.
  * @nr_rings: The length of @rings.
@@ -57,7 +61,7 @@ struct loaded_program {
 	struct ring_buffer *reader;
 	pthread_t listener;
 	int stop_fd;
-	struct mutex lock;
+	struct mutex lock, next_in_line;
 	struct walk_store store;
 	int err;
 	u32 nr_rings;
@@ -170,6 +174,7 @@ struct walk_program *walk_program__load(void)
 
 	loaded->stop_fd = -1;
 	mutex_init(&loaded->lock);
+	mutex_init(&loaded->next_in_line);
 	/* To fail is no error where dumps will do, and the command is to inherit no new limit. */
 	print = libbpf_set_print(print_debug);
 	libbpf_set_memlock_rlim(0);
@@ -205,6 +210,7 @@ void walk_program__delete(struct walk_program *program)
 		munmap(program->rules, RULES_SIZE);
 	stack_walker_bpf__destroy(loaded->skel);
 	walk_store__exit(&loaded->store);
+	mutex_destroy(&loaded->next_in_line);
 	mutex_destroy(&loaded->lock);
 	free(loaded);
 }
@@ -227,12 +233,31 @@ static int cpu_ring__receive(void *arg, void *data, size_t size)
 	return err;
 }
 
+/*
+ * While the kernel copies pages, the listener may never find the rings empty. If it kept
+ * the lock for that long, no sample would be unwound, and no rule would end the copying.
+ */
+static void loaded_program__lock(struct loaded_program *loaded)
+	EXCLUSIVE_LOCK_FUNCTION(loaded->lock)
+{
+	mutex_lock(&loaded->next_in_line);
+	mutex_lock(&loaded->lock);
+	mutex_unlock(&loaded->next_in_line);
+}
+
+/* Read what the rings hold now, and little of what comes meanwhile. */
 static void loaded_program__read(struct loaded_program *loaded)
 {
-	int err = ring_buffer__consume(loaded->reader);
+	for (u32 i = 0; i < loaded->nr_rings; i++) {
+		struct ring *ring = ring_buffer__ring(loaded->reader, i);
+		unsigned long end = ring__producer_pos(ring);
+		int nr = 1;
 
-	if (err < 0)
-		loaded->err = err;
+		while (nr > 0 && ring__consumer_pos(ring) < end)
+			nr = ring__consume_n(ring, READ_BATCH);
+		if (nr < 0)
+			loaded->err = nr;
+	}
 }
 
 static void *listen_to_rings(void *arg)
@@ -246,7 +271,7 @@ static void *listen_to_rings(void *arg)
 	/* It has little to do, but cannot wait behind the threads that fill the rings. */
 	setpriority(PRIO_PROCESS, gettid(), PRIO_MIN);
 	while (poll(fds, ARRAY_SIZE(fds), -1) >= 0 && !fds[1].revents) {
-		mutex_lock(&loaded->lock);
+		loaded_program__lock(loaded);
 		loaded_program__read(loaded);
 		mutex_unlock(&loaded->lock);
 	}
@@ -290,7 +315,7 @@ int walk_program__take(struct walk_program *program, const struct walk_id *id,
 	struct loaded_program *loaded = to_loaded(program);
 	int err;
 
-	mutex_lock(&loaded->lock);
+	loaded_program__lock(loaded);
 	/*
 	 * A walk is in its ring before its sample is written. Without exact times, the
 	 * store may also hold one that a lost sample has left, which would be taken for it.
