@@ -5,6 +5,7 @@ import re
 import resource
 import shutil
 from collections.abc import Iterator
+from itertools import product
 from statistics import median
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from truth import rooted, stacks
 EVENT = ["-q", "-e", "cpu-clock:u", "-o", "perf.data"]
 # Leaves the command's wall, user and system time in time.txt.
 TIMED = ["bash", "-c", 'TIMEFORMAT="%R %U %S"; { time "$@" > /dev/null; } 2> time.txt', "bash"]
-ROUNDS = 5
+ROUNDS = 3
 
 
 def timed(recorder: list[str], name: str) -> list[float]:
@@ -36,7 +37,7 @@ def row(name: str) -> list[str]:
 
 
 class Run(NamedTuple):
-    """What a plain user's recording held, and the CPU seconds of perf and of the command."""
+    """What a recording held, and the CPU seconds of perf and of the command."""
     samples: int
     whole: int
     lost: int
@@ -59,9 +60,13 @@ def number(pattern: str, text: str) -> int:
     return int(found[1]) if found else 0
 
 
-def unprivileged(command: list[str], *options: str, locked_kb: int = 8192) -> Run:
-    user = ["prlimit", f"--memlock={locked_kb * 1024}"]
-    if not os.geteuid():
+def users() -> list[str]:
+    return ["user"] if os.geteuid() else ["root", "user"]
+
+
+def record_as(who: str, command: list[str], *options: str) -> Run:
+    user = ["prlimit", f"--memlock={8 << 20}"]
+    if who == "user" and not os.geteuid():
         user += ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
         WORK.chmod(0o1777)
     # The checkout may be closed to that user.
@@ -83,25 +88,23 @@ def threads(count: int, depth: int, milliseconds: int) -> list[str]:
     return ["./busy-threads", str(count), str(depth), str(milliseconds)]
 
 
-def unprivileged_rows() -> Iterator[list[str]]:
-    commands = {"clang": workload("clang"), "sqlite": workload("sqlite"),
-                "16 threads, 46 KB deep": threads(16, 50, 4000)}
-    for name, command in commands.items():
-        for locked_kb in (8192, 64):
-            run = unprivileged(command, locked_kb=locked_kb)
-            yield [name, f"{locked_kb} KB", str(run.frequency),
-                   f"{100 * run.whole / run.samples:.1f}%", run.percent(run.lost),
-                   run.percent(run.thinned)]
+def load_rows() -> Iterator[list[str]]:
+    commands = {"clang": workload("clang"), "16 threads, 46 KB deep": threads(16, 50, 4000),
+                "2 threads, 1 MB deep": threads(2, 1100, 2000)}
+    for (name, command), who in product(commands.items(), users()):
+        run = record_as(who, command)
+        yield [name, who, str(run.frequency), f"{100 * run.whole / run.samples:.1f}%",
+               run.percent(run.lost), run.percent(run.thinned)]
 
 
 def capacity_rows() -> Iterator[list[str]]:
     """perf's two processes work side by side, so the sum of their time errs on the safe side."""
     commands = {"5 frames, 5 KB": threads(1, 5, 3000), "50 frames, 46 KB": threads(1, 50, 3000),
-                "clang": workload("clang"), "python": workload("python")}
-    for name, command in commands.items():
-        run = unprivileged(command, "-F", "9999")
+                "clang": workload("clang")}
+    for (name, command), who in product(commands.items(), users()):
+        run = record_as(who, command, "-F", "9999")
         rate = run.samples / run.perf_cpu
-        yield [name, f"{1e6 / rate:.1f}", f"{round(rate, -3):.0f}", f"{rate / 3999:.0f}",
+        yield [name, who, f"{1e6 / rate:.1f}", f"{round(rate, -3):.0f}", f"{rate / 3999:.0f}",
                f"{rate / 999:.0f}"]
 
 
@@ -109,8 +112,8 @@ def main() -> None:
     table("`perf stitch record -F 3999`",
           ["", "Reach a root", "Samples, of those due", "Bytes a sample",
            "Run time, against stock"], map(row, WORKLOADS))
-    table("`perf stitch record`, unprivileged",
-          ["", "`ulimit -l`", "Hz", "Whole", "Lost", "Left out"], unprivileged_rows())
-    table("What one recorder of dumps sustains",
-          ["", "µs a sample", "Samples a second", "Busy CPUs at 3,999 Hz", "at 999 Hz"],
+    table("`perf stitch record` under load",
+          ["", "As", "Hz", "Whole", "Lost", "Left out"], load_rows())
+    table("What one recorder sustains",
+          ["", "As", "µs a sample", "Samples a second", "Busy CPUs at 3,999 Hz", "at 999 Hz"],
           capacity_rows())

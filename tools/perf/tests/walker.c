@@ -123,7 +123,9 @@ static struct kernel_walk *send_some(const u8 *memory, bool *sent, unsigned int 
 		end.nr_records++;
 	}
 	walk_store__add(&store, &walk, &end, sizeof(end));
-	return walk_store__take(&store, &(struct walk_id){});
+	walk = walk_store__take(&store, &(struct walk_id){});
+	walk_store__exit(&store);
+	return walk;
 }
 
 static int test__walker_holes(struct test_suite *test __maybe_unused, int subtest __maybe_unused)

@@ -72,13 +72,14 @@ int stack_image__draw(struct stack_image *image, const struct kernel_walk *walk,
 
 	list_for_each_entry(record, &walk->records, node) {
 		walk_record__for_each_piece(record, piece) {
+			const void *data = record->page ? record->page->data : piece->data;
+
 			if (!walk_piece__span(piece, &start, &end))
 				continue;
 			if (stack_image__grow(image, end))
 				return -ENOMEM;
 
-			memcpy(image->data + start,
-			       (const char *)piece->data + start - piece->offset, end - start);
+			memcpy(image->data + start, data + start - piece->offset, end - start);
 			/* Pages cut the words of an unaligned stack, and half a word is none. */
 			if (start != last_end && (start | last_end) % WORD) {
 				stack_image__punch(image, last_end, last_end);

@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <linux/hash.h>
+#include <linux/kernel.h>
 #include <linux/time64.h>
 #include <linux/zalloc.h>
 
@@ -12,12 +14,62 @@
 
 #define to_walk(rb)	rb_entry(rb, struct kernel_walk, node)
 
+static void walk_page__put(struct walk_page *page)
+{
+	if (page && refcount_dec_and_test(&page->refcnt))
+		free(page);
+}
+
+/* To fill fresh memory takes longer than the kernel takes to send the next copy of a stack. */
+static struct walk_page *walk_store__findnew_page(struct walk_store *store, const __u64 *data)
+{
+	struct walk_page **recent, *page;
+	u64 sum = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(page->data); i++)
+		sum += data[i];
+
+	recent = &store->recent_pages[hash_64(sum, WALK_RECENT_PAGES_BITS)];
+	if (!*recent || memcmp((*recent)->data, data, WALK_PAGE_SIZE)) {
+		page = malloc(sizeof(*page));
+		if (!page)
+			return NULL;
+
+		refcount_set(&page->refcnt, 1);
+		memcpy(page->data, data, WALK_PAGE_SIZE);
+		walk_page__put(*recent);
+		*recent = page;
+	}
+	refcount_inc(&(*recent)->refcnt);
+	return *recent;
+}
+
+static struct walk_record *walk_record__new(struct walk_store *store,
+					    const struct walk_piece *first, size_t size)
+{
+	bool is_page = first->size == WALK_PAGE_SIZE && size == sizeof(*first) + WALK_PAGE_SIZE;
+	size_t own = is_page ? sizeof(*first) : size;
+	struct walk_record *record = malloc(sizeof(*record) + own);
+
+	if (!record)
+		return NULL;
+
+	record->size = size;
+	memcpy(record->data, first, own);
+	record->page = is_page ? walk_store__findnew_page(store, first->data) : NULL;
+	if (is_page && !record->page)
+		zfree(&record);
+	return record;
+}
+
 static void kernel_walk__clear(struct kernel_walk *walk)
 {
 	struct walk_record *record, *next;
 
-	list_for_each_entry_safe(record, next, &walk->records, node)
+	list_for_each_entry_safe(record, next, &walk->records, node) {
+		walk_page__put(record->page);
 		free(record);
+	}
 	INIT_LIST_HEAD(&walk->records);
 	walk->size = sizeof(*walk);
 }
@@ -50,6 +102,10 @@ void walk_store__exit(struct walk_store *store)
 {
 	while (store->size)
 		walk_store__drop_oldest(store);
+	for (size_t i = 0; i < ARRAY_SIZE(store->recent_pages); i++) {
+		walk_page__put(store->recent_pages[i]);
+		store->recent_pages[i] = NULL;
+	}
 }
 
 static bool is_older(struct rb_node *a, const struct rb_node *b)
@@ -94,12 +150,10 @@ int walk_store__add(struct walk_store *store, struct kernel_walk **partial, cons
 		return 0;
 	}
 
-	record = malloc(sizeof(*record) + size);
+	record = walk_record__new(store, first, size);
 	if (!record)
 		return -ENOMEM;
 
-	record->size = size;
-	memcpy(record->data, data, size);
 	list_add_tail(&record->node, &walk->records);
 	walk->size += sizeof(*record) + size;
 	walk->end.nr_records++;

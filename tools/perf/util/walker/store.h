@@ -8,6 +8,7 @@
 #include <stddef.h>
 #include <linux/list.h>
 #include <linux/rbtree.h>
+#include <linux/refcount.h>
 #include <linux/types.h>
 
 #include "bpf_skel/stack_walker.h"
@@ -17,10 +18,27 @@
 /* Likewise: past this one, the oldest walks go. */
 #define WALK_STORE_MAX		(WALK_STORE_CONGESTED + (64UL << 20))
 
-/* A record of the kernel's that is a run of struct walk_piece. */
+/* In bytes: the size of a piece that is a whole page. */
+#define WALK_PAGE_SIZE		4096
+#define WALK_RECENT_PAGES_BITS	10
+
+/* A page of a stack. The outer ones seldom change, so many walks share one. */
+struct walk_page {
+	refcount_t refcnt;
+	__u64 data[WALK_PAGE_SIZE / sizeof(u64)];
+};
+
+/**
+ * struct walk_record - A record of the kernel's that is a run of struct walk_piece.
+ * @node: In its walk.
+ * @size: Its length, as the kernel sent it.
+ * @page: If it is one piece of a page, this has that piece's data.
+ * @data: The rest of it.
+ */
 struct walk_record {
 	struct list_head node;
 	size_t size;
+	struct walk_page *page;
 	u64 data[];
 };
 
@@ -28,7 +46,7 @@ struct walk_record {
  * struct kernel_walk - All that the kernel has sent for one sample.
  * @node: In the store.
  * @records: Its struct walk_record, in the order in which they came.
- * @size: The bytes that all this takes.
+ * @size: The bytes that all this would take, if it shared no page.
  * @end: The last record.
  */
 struct kernel_walk {
@@ -44,11 +62,13 @@ void kernel_walk__delete(struct kernel_walk *walk);
  * struct walk_store - The walks that have not been taken. All zeroes is an empty one.
  * @walks: By time.
  * @size: The sum of their sizes.
+ * @recent_pages: By a hash of their contents.
  * @exact_times: A walk has the very time of its sample, and not one just before.
  */
 struct walk_store {
 	struct rb_root_cached walks;
 	size_t size;
+	struct walk_page *recent_pages[1 << WALK_RECENT_PAGES_BITS];
 	bool exact_times;
 };
 
