@@ -34,6 +34,7 @@
 #include "util/dso.h"
 #include "util/dso-image.h"
 #include "util/event.h"
+#include "util/evsel.h"
 #include "util/machine.h"
 #include "util/map.h"
 #include "util/pmus.h"
@@ -52,6 +53,10 @@
 #include "util/thread.h"
 #include "util/tool.h"
 #include "util/vdso.h"
+#include "util/waits/feed.h"
+#include "util/waits/setup.h"
+#include "util/waits/watcher.h"
+#include "util/walker/store.h"
 #include "util/walker/walker.h"
 
 #define PIPE_BYTES		SZ_1M
@@ -68,10 +73,11 @@ enum role {
 /**
  * struct recorder_news - What the recorder tells the stitcher through shared memory.
  * @failed: perf record did. Any exit status may be the command's.
+ * @may_not_trace: The stack of a waiting thread was out of bounds.
  * @relay: What it gave up to keep up.
  */
 struct recorder_news {
-	bool failed;
+	bool failed, may_not_trace;
 	struct stitch_relay_stats relay;
 };
 
@@ -81,6 +87,7 @@ struct recorder_news {
  * @role: Which process this is.
  * @fd: This process's end of the pipe.
  * @handover: And its end of the socket for binaries.
+ * @opts: perf record's.
  * @output: The path of the stitched file.
  * @files: What the user wants of it.
  * @forced: What small ring buffers have forced on it.
@@ -88,6 +95,9 @@ struct recorder_news {
  * @store: The stack dumps on their way.
  * @walker: What takes stacks in the kernel, if anything does.
  * @relay: In the recorder, what writes to @fd.
+ * @wait_event: In the recorder, the event for --off-cpu.
+ * @watcher: With that, what looks at waiting threads.
+ * @feed: In the stitcher, what makes samples of their waits.
  * @keeper: In the stitcher, what holds the binaries.
  * @held: In the stitcher, the dump that it is unwinding.
  * @prefaulter: In the stitcher, what gets dumps past untouched pages.
@@ -102,6 +112,7 @@ struct stitch_record {
 	enum role role;
 	int fd;
 	struct handover handover;
+	const struct record_opts *opts;
 	const char *output;
 	struct record_files files;
 	struct stitch_tuning forced;
@@ -109,6 +120,9 @@ struct stitch_record {
 	struct dump_store *store;
 	struct walker *walker;
 	struct stitch_relay *relay;
+	struct evsel *wait_event;
+	struct wait_watcher *watcher;
+	struct wait_feed *feed;
 	struct keeper *keeper;
 	struct dump_ticket held;
 	struct stack_prefaulter prefaulter;
@@ -215,8 +229,10 @@ static int stitch_record__start(struct record_hooks *hooks, struct record_opts *
 				const struct record_files *files)
 {
 	struct stitch_record *run = container_of(hooks, struct stitch_record, hooks);
+	bool samples_switches = hooks->off_cpu && record_opts__sample_switches(opts);
 	int err;
 
+	run->opts = opts;
 	run->output = data->path ?: "perf.data";
 	run->files = *files;
 	if (files->timestamps && !is_file(run->output)) {
@@ -225,6 +241,8 @@ static int stitch_record__start(struct record_hooks *hooks, struct record_opts *
 	}
 	if (!can_write(run->output))
 		return -EIO;
+	if (hooks->off_cpu && record_opts__prepare_waits(opts))
+		return -EINVAL;
 
 	run->walker = walker__new(hooks->stacks, opts, evlist);
 	if (!run->walker)
@@ -233,7 +251,7 @@ static int stitch_record__start(struct record_hooks *hooks, struct record_opts *
 	/* The output is small without either, and the stream must stay readable. */
 	opts->comp_level = 0;
 	opts->nr_cblocks = 0;
-	if (record_opts__tune_for_stitch(opts, &run->forced))
+	if (record_opts__tune_for_stitch(opts, samples_switches, &run->forced))
 		return -EINVAL;
 	if (opts->target.pid)
 		run->workers = workers__new(opts->target.pid);
@@ -249,6 +267,17 @@ static int stitch_record__start(struct record_hooks *hooks, struct record_opts *
 	return run->role == ROLE_RECORDER ? recorder__start(run, data) : RECORD_HOOKS_RETURN;
 }
 
+static int recorder__add_events(struct record_hooks *hooks, struct evlist *evlist)
+{
+	struct stitch_record *run = container_of(hooks, struct stitch_record, hooks);
+
+	if (!hooks->off_cpu)
+		return 0;
+
+	run->wait_event = evlist__add_wait_event(evlist, run->opts);
+	return run->wait_event ? 0 : -EINVAL;
+}
+
 static void recorder__configure(struct record_hooks *hooks, struct evlist *evlist,
 				const struct record_opts *opts)
 {
@@ -257,13 +286,46 @@ static void recorder__configure(struct record_hooks *hooks, struct evlist *evlis
 	/* The command has been forked, and so keeps its own limit and time slice. */
 	forbid_core();
 	stitch__wake_promptly();
+	if (run->wait_event)
+		evsel__config_wait_event(run->wait_event, opts);
 	walker__configure(run->walker, evlist);
 	evlist__tune_for_stitch(evlist, opts, &run->forced);
 }
 
+static int recorder__start_watcher(struct stitch_record *run, struct evlist *evlist)
+{
+	const struct wait_watcher_setup setup = {
+		.evlist = evlist,
+		.evsel = run->wait_event,
+		.opts = run->opts,
+		.store = run->store,
+		.relay = run->relay,
+		.is_walked = walker__walks(run->walker, run->wait_event) &&
+			     !run->wait_event->core.attr.exclude_kernel,
+		.was_refused = &run->news->may_not_trace,
+	};
+
+	run->watcher = wait_watcher__new(&setup);
+	return run->watcher ? 0 : -ENOMEM;
+}
+
 static int recorder__opened(struct record_hooks *hooks, struct evlist *evlist)
 {
-	return walker__attach(container_of(hooks, struct stitch_record, hooks)->walker, evlist);
+	struct stitch_record *run = container_of(hooks, struct stitch_record, hooks);
+
+	return walker__attach(run->walker, evlist);
+}
+
+/* Until the ring buffers are first read, perf record itself writes to the pipe, and waits. */
+static int recorder__start_relay(struct stitch_record *run, struct evlist *evlist)
+{
+	if (run->relay)
+		return 0;
+
+	run->relay = stitch_relay__new(run->fd, &run->handover, run->store, &run->news->relay);
+	if (!run->relay)
+		return -1;
+	return run->wait_event ? recorder__start_watcher(run, evlist) : 0;
 }
 
 static int recorder__write(struct record_hooks *hooks, struct evlist *evlist, const void *data,
@@ -271,22 +333,30 @@ static int recorder__write(struct record_hooks *hooks, struct evlist *evlist, co
 {
 	struct stitch_record *run = container_of(hooks, struct stitch_record, hooks);
 
-	if (!run->relay) {
-		run->relay = stitch_relay__new(run->fd, &run->handover, run->store,
-					       &run->news->relay);
-		if (!run->relay)
-			return -1;
+	return recorder__start_relay(run, evlist) ?:
+	       stitch_relay__write(run->relay, evlist, data, size);
+}
+
+static int recorder__read(struct record_hooks *hooks, struct evlist *evlist)
+{
+	struct stitch_record *run = container_of(hooks, struct stitch_record, hooks);
+
+	if (recorder__start_relay(run, evlist) ||
+	    (run->watcher && wait_watcher__look(run->watcher))) {
+		pr_err("Cannot pass the recording on: %m\n");
+		return -1;
 	}
-	return stitch_relay__write(run->relay, evlist, data, size);
+	return 0;
 }
 
 static int recorder__wait_ms(struct record_hooks *hooks)
 {
 	struct stitch_record *run = container_of(hooks, struct stitch_record, hooks);
+	int ms = handover__wait_ms(&run->handover);
 
 	if (run->relay)
 		stitch_relay__idle(run->relay);
-	return handover__wait_ms(&run->handover);
+	return run->watcher ? min(ms, wait_watcher__wait_ms(run->watcher)) : ms;
 }
 
 /* @err is what perf record returned: a negative errno, or the command's exit status. */
@@ -295,6 +365,7 @@ static int recorder__finish(struct stitch_record *run, int err)
 	run->news->failed = err < 0;
 	if (run->relay && stitch_relay__finish(run->relay) && !err)
 		err = -errno;
+	wait_watcher__delete(run->watcher);
 	handover__exit(&run->handover);
 	return err;
 }
@@ -316,18 +387,33 @@ static void stitcher__reap_recorder(struct stitch_record *run)
 	recorder_pid = 0;
 }
 
-static int stitcher__see(void *arg, union perf_event *event, struct perf_sample *sample,
-			 struct machine *machine)
+static int stitcher__prepare(void *arg, union perf_event *event, struct perf_sample *sample,
+			     const struct kernel_walk *walk, struct machine *machine)
 {
 	struct stitch_record *run = arg;
+	int err = walk ? walker__unwind(run->walker, walk, sample, machine) : 0;
+
+	return err ?: keeper__see(run->keeper, event, sample, machine);
+}
+
+static int stitcher__see(void *arg, struct converter *conv, union perf_event *event,
+			 struct perf_sample *sample, struct machine *machine)
+{
+	struct stitch_record *run = arg;
+	struct kernel_walk *walk = NULL;
+	int ret = 0;
 
 	if (event->header.type == PERF_RECORD_SAMPLE) {
 		perf_sample__fetch_dump(sample, run->store, &run->held);
 		run->stats.bytes_in += run->held.size;
-		if (walker__unwind(run->walker, sample, machine))
-			return -ENOMEM;
+		ret = walker__take(run->walker, sample, &walk);
 	}
-	return keeper__see(run->keeper, event, sample, machine);
+	if (!ret && run->feed)
+		ret = wait_feed__see(run->feed, conv, event, sample, &walk, machine);
+	if (!ret)
+		ret = stitcher__prepare(run, event, sample, walk, machine);
+	kernel_walk__delete(walk);
+	return ret;
 }
 
 static int stitcher__admit(void *arg, struct converter *conv, const union perf_event *event,
@@ -471,6 +557,8 @@ static void stitcher__conclude(struct stitch_record *run)
 
 	walker__finish(run->walker, &run->stats);
 	stitch__print_summary(stats, last, stitch_outputs__nr(run->outputs));
+	if (run->feed)
+		wait_feed__print_summary(run->feed, run->news->may_not_trace);
 	stitch__print_losses(stats, &run->news->relay);
 	if (run->workers)
 		workers__warn(run->workers, /*nothing_recorded=*/!stats->samples);
@@ -514,7 +602,9 @@ static int stitcher__convert(struct stitch_record *run)
 	run->keeper = keeper__new(&run->handover, run->files.use_cache);
 	run->late_reader = late_reader__new(/*size_is_chosen=*/!run->forced.dump_bytes);
 	run->outputs = stitch_outputs__new(&run->files);
-	if (run->keeper && run->late_reader && run->outputs) {
+	if (run->hooks.off_cpu)
+		run->feed = wait_feed__new(run->store, stitcher__prepare, run);
+	if (run->keeper && run->late_reader && run->outputs && (run->feed || !run->hooks.off_cpu)) {
 		err = walker__listen(run->walker) ?:
 		      callchain_convert(&input, &opts, &run->stats);
 	} else {
@@ -535,6 +625,7 @@ static int stitcher__run(struct stitch_record *run)
 	int err = stitcher__convert(run);
 	bool is_full = run->outputs && stitch_outputs__is_full(run->outputs);
 
+	wait_feed__delete(run->feed);
 	stitch_outputs__delete(run->outputs);
 	late_reader__delete(run->late_reader);
 	keeper__delete(run->keeper);
@@ -556,9 +647,11 @@ int cmd_stitch_record(int argc, const char **argv)
 	struct stitch_record run = {
 		.hooks = {
 			.start = stitch_record__start,
+			.add_events = recorder__add_events,
 			.configure = recorder__configure,
 			.opened = recorder__opened,
 			.write = recorder__write,
+			.read = recorder__read,
 			.wait_ms = recorder__wait_ms,
 		},
 	};

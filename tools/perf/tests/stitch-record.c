@@ -36,7 +36,7 @@ static bool model__grants(const struct stitch_host *host, u64 ring_bytes)
 }
 
 #define MODEL(cpus, rings, locked) \
-	((struct model){ { rings, DEFAULT_FREQ, model__grants }, cpus, locked })
+	((struct model){ { rings, DEFAULT_FREQ, .grants = model__grants }, cpus, locked })
 
 static int test__known_machines(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {

@@ -46,18 +46,20 @@ static u64 event_bit(const struct perf_sample *sample)
 }
 
 static void callchain_stops__count(struct callchain_stops *stops, const struct perf_sample *sample,
-				   enum callchain_stop stop)
+				   enum callchain_stop stop, u64 weight)
 {
 	const struct perf_event_attr *attr = &sample->evsel->core.attr;
 
-	stops->total++;
-	stops->nr[stop]++;
+	stops->total += weight;
+	stops->nr[stop] += weight;
 
 	stops->context.env = evsel__env(sample->evsel);
 	if (perf_sample__is_unwound(sample)) {
 		stops->context.unwound = true;
 		stops->unwound_events |= event_bit(sample);
 	}
+	if (!attr->exclude_kernel)
+		stops->kernel_events |= event_bit(sample);
 	if (attr->sample_type & PERF_SAMPLE_STACK_USER) {
 		stops->dump_size = max(stops->dump_size, attr->sample_stack_user);
 		stops->context.unjoined = !callchain_param.stitch;
@@ -66,7 +68,7 @@ static void callchain_stops__count(struct callchain_stops *stops, const struct p
 
 const struct stack_break *callchain_stops__add_cut(struct callchain_stops *stops,
 						   const struct perf_sample *sample,
-						   const struct callchain_cursor *cursor,
+						   const struct callchain_cursor *cursor, u64 weight,
 						   const struct callchain_cursor_node **culprit)
 {
 	enum stack_cause cause = callchain_cursor__cause(cursor, sample, culprit);
@@ -88,13 +90,21 @@ const struct stack_break *callchain_stops__add_cut(struct callchain_stops *stops
 			brk->runtime = thread__runtime((*culprit)->ms.thread);
 	}
 	brk->events |= event_bit(sample);
-	brk->samples++;
+	brk->samples += weight;
 	if ((cause == STACK_CAUSE_LARGEST_DUMP || cause == STACK_CAUSE_OTHER_STACK) &&
 	    callchain_cursor__keeps_frame_pointers(cursor))
-		brk->with_frame_pointers++;
-	stops->by_cause[cause]++;
-	callchain_stops__count(stops, sample, cursor->stop);
+		brk->with_frame_pointers += weight;
+	stops->by_cause[cause] += weight;
+	callchain_stops__count(stops, sample, cursor->stop, weight);
 	return brk;
+}
+
+void callchain_stops__add_whole(struct callchain_stops *stops, const struct perf_sample *sample,
+				const struct callchain_cursor *cursor, u64 weight)
+{
+	if (perf_sample__is_unwound(sample) && callchain_cursor__has_generated(cursor))
+		stops->through_generated += weight;
+	callchain_stops__count(stops, sample, cursor->stop, weight);
 }
 
 int callchain_stops__add(struct callchain_stops *stops, const struct perf_sample *sample,
@@ -103,11 +113,9 @@ int callchain_stops__add(struct callchain_stops *stops, const struct perf_sample
 	const struct callchain_cursor_node *culprit;
 
 	if (cursor->stop != CALLCHAIN_STOP_ROOT)
-		return callchain_stops__add_cut(stops, sample, cursor, &culprit) ? 0 : -ENOMEM;
+		return callchain_stops__add_cut(stops, sample, cursor, 1, &culprit) ? 0 : -ENOMEM;
 
-	if (perf_sample__is_unwound(sample) && callchain_cursor__has_generated(cursor))
-		stops->through_generated++;
-	callchain_stops__count(stops, sample, cursor->stop);
+	callchain_stops__add_whole(stops, sample, cursor, 1);
 	return 0;
 }
 
@@ -146,6 +154,7 @@ const char *callchain_stops__cure(const struct callchain_stops *stops,
 	struct cure_context context = stops->context;
 
 	context.unwound = !(brk->events & ~stops->unwound_events);
+	context.has_kernel = brk->events & stops->kernel_events;
 	context.frame_pointers = 2 * brk->with_frame_pointers > brk->samples;
 	context.through_generated = stops->through_generated >
 				    THROUGH_PER_BREAK * stops->by_cause[STACK_CAUSE_GENERATED_CODE];

@@ -35,6 +35,7 @@ struct stack_break {
  * @by_cause: How many are cut for each cause.
  * @through_generated: How many are whole, and were unwound through generated code.
  * @unwound_events: The events that have, or had, dumps.
+ * @kernel_events: Those that sample the kernel.
  * @breaks: Each struct stack_break.
  * @dump_size: The largest stack dump that was asked for; 0 if none is left.
  * @context: What the samples show of how they were recorded.
@@ -43,7 +44,7 @@ struct callchain_stops {
 	u64 total;
 	u64 nr[CALLCHAIN_STOP_MAX];
 	u64 by_cause[STACK_CAUSE_MAX];
-	u64 through_generated, unwound_events;
+	u64 through_generated, unwound_events, kernel_events;
 	struct u64_map breaks;
 	u32 dump_size;
 	struct cure_context context;
@@ -53,18 +54,23 @@ struct callchain_stops {
 int callchain_stops__add(struct callchain_stops *stops, const struct perf_sample *sample,
 			 const struct callchain_cursor *cursor);
 
+/* Count a stack whose stop is "root" as @weight of them. */
+void callchain_stops__add_whole(struct callchain_stops *stops, const struct perf_sample *sample,
+				const struct callchain_cursor *cursor, u64 weight);
+
 /**
  * callchain_stops__add_cut - The same, for a stack whose stop is not "root".
  * @stops: The counts.
  * @sample: The sample.
  * @cursor: Its stack.
+ * @weight: How many it counts as.
  * @culprit: Set as by callchain_cursor__cause().
  *
  * Return: What it was counted under, or NULL if there is no memory.
  */
 const struct stack_break *callchain_stops__add_cut(struct callchain_stops *stops,
 						   const struct perf_sample *sample,
-						   const struct callchain_cursor *cursor,
+						   const struct callchain_cursor *cursor, u64 weight,
 						   const struct callchain_cursor_node **culprit);
 
 /* Leaves @stops zeroed. Its session must still exist. */

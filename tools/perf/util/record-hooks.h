@@ -33,25 +33,31 @@ struct record_files {
 /**
  * struct record_hooks - For a command that takes what perf record collects as it comes.
  * @stacks: perf record sets this to the value of --stacks, or NULL.
+ * @off_cpu: And this to that of --off-cpu, which it then leaves to the hooks.
  * @start: Runs once the options are parsed. It may change them, and must make
  *	@data a pipe. @evlist has the events that they name. Returns 0 to record,
  *	RECORD_HOOKS_RETURN, or a negative errno.
+ * @add_events: Runs once perf record has chosen its events. Returns 0 or a negative errno.
  * @configure: Runs once the events have their attributes, before they are opened.
  * @opened: Runs once they are open, before they are enabled. Returns 0 to go on.
  * @write: Takes the stream from the first read of a ring buffer on, in any pieces.
+ * @read: Runs each time that the ring buffers have been read. Returns 0 to go on.
  * @wait_ms: How long perf record may now sleep before it reads the ring buffers again.
  *
  * Embed this in the state that the hooks need.
  */
 struct record_hooks {
 	const char *stacks;
+	bool off_cpu;
 	int (*start)(struct record_hooks *hooks, struct record_opts *opts, struct evlist *evlist,
 		     struct perf_data *data, const struct record_files *files);
+	int (*add_events)(struct record_hooks *hooks, struct evlist *evlist);
 	void (*configure)(struct record_hooks *hooks, struct evlist *evlist,
 			  const struct record_opts *opts);
 	int (*opened)(struct record_hooks *hooks, struct evlist *evlist);
 	int (*write)(struct record_hooks *hooks, struct evlist *evlist, const void *data,
 		     size_t size);
+	int (*read)(struct record_hooks *hooks, struct evlist *evlist);
 	int (*wait_ms)(struct record_hooks *hooks);
 };
 

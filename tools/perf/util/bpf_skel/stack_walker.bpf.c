@@ -471,6 +471,7 @@ int walk_stack(void *ctx)
 		walk->end.ip = KERNEL_READ(regs, ip);
 		walk->end.sp = KERNEL_READ(regs, sp);
 	}
+	task__note_scheduling(&walk->end);
 	walk->mapping.end = 0;
 	walk->window_end = 0;
 	walk->nr_mappings = 0;

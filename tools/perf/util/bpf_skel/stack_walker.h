@@ -113,6 +113,8 @@ struct walk_piece {
 #define WALK_COPIED		(1 << 1)
 /* A limit was reached, so that the stack goes on past what was sent. */
 #define WALK_TRUNCATED		(1 << 2)
+/* The thread has begun a sleep that no signal can end. */
+#define WALK_BLOCKED		(1 << 3)
 
 /**
  * struct walk_end - Which sample a walk belongs to, and how it went.
@@ -124,12 +126,15 @@ struct walk_piece {
  * @ip: The IP among the sample's user registers.
  * @sp: Likewise.
  * @leaf: The IP that the walk started from. A precise sample's is an earlier one.
+ * @run_delay: How long the thread has waited for CPUs, in all.
+ * @nr_runs: How often it has got one; 0 if the kernel counts neither.
  * @mappings: Those in use have an end.
  */
 struct walk_end {
 	__u32 flags, zero;
 	__u32 tid, nr_records;
 	__u64 time, ip, sp, leaf;
+	__u64 run_delay, nr_runs;
 	struct walk_mapping mappings[WALK_MAPPINGS];
 };
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: (GPL-2.0-only OR BSD-2-Clause) */
-/* What stack_walker.bpf.c has to know of the sampled task: its mappings, and its stack's end. */
+/* What stack_walker.bpf.c has to know of the sampled task: its mappings, its stack, its state. */
 #ifndef __PERF_BPF_SKEL_STACK_WALKER_TASK_H
 #define __PERF_BPF_SKEL_STACK_WALKER_TASK_H
 
@@ -77,7 +77,14 @@ struct thread_struct___walker {
 	unsigned long fsbase;
 };
 
+struct sched_info___walker {
+	unsigned long pcount;
+	unsigned long long run_delay;
+};
+
 struct task_struct___walker {
+	unsigned int __state;
+	struct sched_info___walker sched_info;
 	struct mm_struct___walker *mm;
 	struct pid___walker *thread_pid;
 	struct thread_struct___walker thread;
@@ -211,6 +218,23 @@ static u64 task__stack_end(u64 sp)
 	    self == tcb && task__find_mapping(sp, &stack) && tcb < stack.end)
 		return tcb;
 	return 0;
+}
+
+#define TASK_UNINTERRUPTIBLE	0x002
+/* With that: an idle wait, which ps(1) does not show as "D". */
+#define TASK_NOLOAD		0x400
+
+/* Note what the scheduler knows of the current thread, for the accounting of waits. */
+static void task__note_scheduling(struct walk_end *end)
+{
+	struct task_struct___walker *task = (void *)bpf_get_current_task_btf();
+
+	if ((task->__state & (TASK_UNINTERRUPTIBLE | TASK_NOLOAD)) == TASK_UNINTERRUPTIBLE)
+		end->flags |= WALK_BLOCKED;
+	if (bpf_core_field_exists(task->sched_info.run_delay)) {
+		end->run_delay = task->sched_info.run_delay;
+		end->nr_runs = task->sched_info.pcount;
+	}
 }
 
 /* The current thread's ID in the PID namespace that is @level deep. */

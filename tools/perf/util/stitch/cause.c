@@ -14,6 +14,7 @@
 #include "evsel.h"
 #include "jit/generated.h"
 #include "map.h"
+#include "off_cpu.h"
 #include "sample.h"
 #include "symbol.h"
 #include "thread.h"
@@ -68,6 +69,10 @@ static const struct {
 	[STACK_CAUSE_STITCH_LIMIT] = {
 		"stitch-limit",
 		"have more than " __stringify(CALLCHAIN_STITCH_MAX_STACK) " frames" },
+	[STACK_CAUSE_UNREAD_WAIT] = {
+		"unread-wait", "are of waits whose stack could not be read, or not all of it" },
+	[STACK_CAUSE_UNSAMPLED] = {
+		"unsampled", "stand for time on a CPU that has no sample" },
 };
 
 const char *stack_cause__name(enum stack_cause cause)
@@ -78,6 +83,12 @@ const char *stack_cause__name(enum stack_cause cause)
 const char *stack_cause__symptom(enum stack_cause cause)
 {
 	return causes[cause].symptom;
+}
+
+bool stack_cause__has_place(enum stack_cause cause)
+{
+	return cause != STACK_CAUSE_NO_CALLCHAIN && cause != STACK_CAUSE_UNREAD_WAIT &&
+	       cause != STACK_CAUSE_UNSAMPLED;
 }
 
 bool perf_sample__is_unwound(const struct perf_sample *sample)
@@ -238,6 +249,15 @@ static bool is_in_exec(const struct callchain_cursor *cursor, const struct perf_
 	       (outermost->ms.sym && strstr(outermost->ms.sym->name, "execve"));
 }
 
+/* Without the kernel's sample of a switch, a wait has two registers at best. */
+static bool is_unread_wait(const struct callchain_cursor *cursor, const struct perf_sample *sample)
+{
+	if (!evsel__name_is(sample->evsel, OFFCPU_EVENT))
+		return false;
+	return !sample->ip || (sample->evsel->core.attr.exclude_kernel &&
+			       cursor->stop == CALLCHAIN_STOP_BAD_FRAME);
+}
+
 enum stack_cause callchain_cursor__cause(const struct callchain_cursor *cursor,
 					 const struct perf_sample *sample,
 					 const struct callchain_cursor_node **culprit)
@@ -246,8 +266,11 @@ enum stack_cause callchain_cursor__cause(const struct callchain_cursor *cursor,
 	struct dso *dso = node ? map__dso(node->ms.map) : NULL;
 
 	*culprit = node;
+	if (is_unread_wait(cursor, sample))
+		return STACK_CAUSE_UNREAD_WAIT;
 	if (!sample->callchain && !perf_sample__has_dump(sample))
-		return STACK_CAUSE_NO_CALLCHAIN;
+		return sample->ip || sample->period ? STACK_CAUSE_NO_CALLCHAIN :
+						      STACK_CAUSE_UNSAMPLED;
 	if (cursor->stop == CALLCHAIN_STOP_MAX_STACK)
 		return max_stack_cause(cursor, sample);
 	if (!dso)

@@ -30,6 +30,8 @@ struct perf_sample;
  * @STACK_CAUSE_OTHER_STACK: The callers are not on the stack that was dumped.
  * @STACK_CAUSE_READER_LIMIT: There are more frames than --max-stack.
  * @STACK_CAUSE_STITCH_LIMIT: There are more than a stitched stack holds.
+ * @STACK_CAUSE_UNREAD_WAIT: The thread waited, and /proc did not show all of its stack.
+ * @STACK_CAUSE_UNSAMPLED: The thread ran, but no sample stands for that time.
  * @STACK_CAUSE_MAX: The number of causes.
  *
  * No file holds these values: they follow from a stack's stop and its frames.
@@ -55,6 +57,8 @@ enum stack_cause {
 	STACK_CAUSE_OTHER_STACK,
 	STACK_CAUSE_READER_LIMIT,
 	STACK_CAUSE_STITCH_LIMIT,
+	STACK_CAUSE_UNREAD_WAIT,
+	STACK_CAUSE_UNSAMPLED,
 	STACK_CAUSE_MAX,
 };
 
@@ -62,6 +66,9 @@ enum stack_cause {
 const char *stack_cause__name(enum stack_cause cause);
 /* What such stacks do, to follow "stacks": "end where the stack dump does". */
 const char *stack_cause__symptom(enum stack_cause cause);
+
+/* Is the code in which such a stack ends to blame, and not only where the time went? */
+bool stack_cause__has_place(enum stack_cause cause);
 
 /* Do the sample's user space frames come from a dump, now or when it was stitched? */
 bool perf_sample__is_unwound(const struct perf_sample *sample);

@@ -143,10 +143,11 @@ static int fold__count_line(struct fold *fold, u64 weight)
 	return 0;
 }
 
-static int fold__stack(struct stitch_reader *reader, struct perf_sample *sample,
-		       struct thread *thread, struct callchain_cursor *cursor)
+static int fold__stack(struct stitch_reader *reader, const struct read_stack *stack)
 {
 	struct fold *fold = container_of(reader, struct fold, reader);
+	const struct callchain_cursor *cursor = stack->cursor;
+	const struct perf_sample *sample = stack->sample;
 	const struct callchain_cursor_node *node = cursor->first;
 	int err = strbuf_setlen(&fold->line, 0);
 
@@ -157,14 +158,18 @@ static int fold__stack(struct stitch_reader *reader, struct perf_sample *sample,
 					    evsel__name(sample->evsel));
 
 	if (!err && fold->comm)
-		err = line__add_frame(&fold->line, thread__comm_str(thread));
+		err = line__add_frame(&fold->line, thread__comm_str(stack->thread));
 	if (!err && cursor->stop != CALLCHAIN_STOP_ROOT)
 		err = line__add_frame(&fold->line, "[truncated]");
 	for (u64 i = 0; !err && i < cursor->nr; i++, node = node->next)
 		err = fold__add_node(fold, node);
+	if (!err && stack->leaf)
+		err = line__add_frame(&fold->line, stack->leaf);
 	if (err)
 		return err;
 
+	if (reader->wall)
+		return fold__count_line(fold, stack->wall_ns);
 	return fold__count_line(fold, fold->period ? sample->period : 1);
 }
 
@@ -190,7 +195,7 @@ static int fold__print(struct fold *fold, FILE *fp)
 		fprintf(fp, "%s %" PRIu64 "\n", sorted[i]->stack, sorted[i]->weight);
 	free(sorted);
 
-	if (fold->mixed_events)
+	if (fold->mixed_events && !fold->reader.wall)
 		pr_warning("The samples of several events are added up. Choose one with --event.\n");
 	return 0;
 }
@@ -214,6 +219,7 @@ int cmd_stitch_fold(int argc, const char **argv)
 	};
 	const struct option options[] = {
 		OPT_BOOLEAN(0, "period", &fold.period, "add up periods instead of samples"),
+		OPT_WALL(&fold.reader.wall),
 		OPT_BOOLEAN(0, "origins", &fold.origins,
 			    "mark inferred frames, as in 'main [joined]'"),
 		OPT_BOOLEAN(0, "comm", &fold.comm, "start each stack with its thread's name"),

@@ -16,12 +16,11 @@ struct stitch_stat {
 	struct verdict verdict;
 };
 
-static int stitch_stat__stack(struct stitch_reader *reader, struct perf_sample *sample,
-			      struct thread *thread __maybe_unused, struct callchain_cursor *cursor)
+static int stitch_stat__stack(struct stitch_reader *reader, const struct read_stack *stack)
 {
 	struct stitch_stat *stat = container_of(reader, struct stitch_stat, reader);
 
-	return verdict__add(&stat->verdict, sample, cursor);
+	return verdict__add(&stat->verdict, stack, reader->wall ? stack->wall_ns : 1);
 }
 
 int cmd_stitch_stat(int argc, const char **argv)
@@ -33,6 +32,7 @@ int cmd_stitch_stat(int argc, const char **argv)
 	const struct option options[] = {
 		OPT_BOOLEAN('j', "json", &json, "print a JSON object"),
 		OPT_UINTEGER(0, "top", &top, "list this many dsos, functions and callers"),
+		OPT_WALL(&stat.reader.wall),
 		OPT_NAME_FUNCTIONS(),
 		OPT_PARENT(stitch_reader_options)
 	};
@@ -41,6 +41,7 @@ int cmd_stitch_stat(int argc, const char **argv)
 	if (parse_options(argc, argv, options, usage, 0))
 		usage_with_options(usage, options);
 
+	stat.verdict.is_wall = stat.reader.wall;
 	err = stitch_reader__run(&stat.reader);
 	if (err)
 		goto out;

@@ -267,9 +267,38 @@ static int converter__admit(struct converter *conv, const union perf_event *even
 static int converter__show(struct converter *conv, union perf_event *event,
 			   struct perf_sample *sample, struct machine *machine)
 {
-	int err = conv->opts->see ? conv->opts->see(conv->opts->arg, event, sample, machine) : 0;
+	const struct callchain_convert_opts *opts = conv->opts;
+	int err = opts->see ? opts->see(opts->arg, conv, event, sample, machine) : 0;
 
 	return err ?: converter__admit(conv, event, sample);
+}
+
+static void converter__count_sample(struct converter *conv, const struct perf_sample *sample)
+{
+	conv->stats->samples++;
+	if (sample->evsel->core.attr.sample_type & PERF_SAMPLE_TIME) {
+		conv->times[0] = min(conv->times[0] ?: sample->time, sample->time);
+		conv->times[1] = max(conv->times[1], sample->time);
+	}
+}
+
+int converter__add_sample(struct converter *conv, union perf_event *event,
+			  struct perf_sample *sample, struct machine *machine)
+{
+	int err = converter__admit(conv, event, sample);
+
+	if (err)
+		return min(err, 0);
+
+	converter__count_sample(conv, sample);
+	/* It is none of the stacks that the summary counts. */
+	conv->members = 0;
+	return converter__rewrite(conv, event, sample, machine);
+}
+
+int converter__add_record(struct converter *conv, const union perf_event *event)
+{
+	return callchain_queue__add(conv->queue, event);
 }
 
 static int convert_sample(const struct perf_tool *tool, union perf_event *event,
@@ -282,11 +311,7 @@ static int convert_sample(const struct perf_tool *tool, union perf_event *event,
 	if (err)
 		return min(err, 0);
 
-	conv->stats->samples++;
-	if (type & PERF_SAMPLE_TIME) {
-		conv->times[0] = min(conv->times[0] ?: sample->time, sample->time);
-		conv->times[1] = max(conv->times[1], sample->time);
-	}
+	converter__count_sample(conv, sample);
 	conv->stats->bytes_in += event->header.size;
 
 	conv->members = perf_sample__count_members(sample);

@@ -33,7 +33,7 @@ struct callchain_convert_stats {
 	u64 bytes_in, bytes_out;
 };
 
-/* From the admit hook: leave the record out. */
+/* From the see and admit hooks: leave the record out. */
 #define CONVERT_SKIP	1
 
 /**
@@ -47,7 +47,8 @@ struct callchain_convert_stats {
  * @exiting: perf exits next, so memory need not be freed.
  * @no_cache: Do not save the names of generated code in the build ID cache.
  * @is_live: The input cannot be read again, so a failure keeps what was written.
- * @see: If set, sees each record of the kernel's first, and may change it in place.
+ * @see: If set, sees each record of the kernel's first, and may change it in place. It
+ *	returns as @admit does, and may add records before it.
  * @admit: If set, sees each record that is to be copied or rewritten, perf's own with no
  *	sample. Returns 0, CONVERT_SKIP or a negative errno, and may call converter__*().
  * @unwound: If set, sees the stack of each sample with a dump, once the joiner has learnt it.
@@ -58,8 +59,8 @@ struct callchain_convert_stats {
 struct callchain_convert_opts {
 	const char *output;
 	bool join, need_dumps, keep_old, count_all, exiting, no_cache, is_live;
-	int (*see)(void *arg, union perf_event *event, struct perf_sample *sample,
-		   struct machine *machine);
+	int (*see)(void *arg, struct converter *conv, union perf_event *event,
+		   struct perf_sample *sample, struct machine *machine);
 	int (*admit)(void *arg, struct converter *conv, const union perf_event *event,
 		     const struct perf_sample *sample, struct machine *machine);
 	void (*unwound)(void *arg, struct callchain_join *join, struct thread *thread,
@@ -82,6 +83,11 @@ struct callchain_convert_opts {
  */
 int callchain_convert(struct perf_data *input, const struct callchain_convert_opts *opts,
 		      struct callchain_convert_stats *stats);
+
+/* Add a sample of an event that has dumps. Only the header of @event is read. */
+int converter__add_sample(struct converter *conv, union perf_event *event,
+			  struct perf_sample *sample, struct machine *machine);
+int converter__add_record(struct converter *conv, const union perf_event *event);
 
 /* Make the output readable as it is, with stacks that wait to be joined still cut. */
 int converter__checkpoint(struct converter *conv);

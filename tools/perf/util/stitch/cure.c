@@ -253,6 +253,14 @@ const char *cure__for_cut(const struct cure_context *context, enum stack_cause c
 		return frame_pointer_cure(context, dso);
 	case STACK_CAUSE_READER_LIMIT:
 		return "Try --stitch, or a higher --max-stack.";
+	case STACK_CAUSE_UNREAD_WAIT:
+		return context->has_kernel ?
+		       "None, as those threads had yet to run or to be seen, or perf was behind." :
+		       "Record as root, for whom the kernel takes a stack at each switch.";
+	case STACK_CAUSE_UNSAMPLED:
+		return context->has_kernel ?
+		       "Sample more often (-F), as threads ran only briefly." :
+		       "Record as root and without :u, so that the kernel is sampled too.";
 	case STACK_CAUSE_STITCH_LIMIT:
 	case STACK_CAUSE_MAX:
 	default:

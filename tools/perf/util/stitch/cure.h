@@ -30,10 +30,11 @@ struct runtime;
  * @frame_pointers: The code in question was built with frame pointers.
  * @through_generated: Stacks nearly always get through generated code.
  * @lost: The kernel has dropped records.
+ * @has_kernel: The events in question sample the kernel too.
  */
 struct cure_context {
 	const struct perf_env *env;
-	bool unjoined, unwound, frame_pointers, through_generated, lost;
+	bool unjoined, unwound, frame_pointers, through_generated, lost, has_kernel;
 };
 
 /**

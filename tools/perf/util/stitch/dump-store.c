@@ -9,9 +9,8 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <linux/kernel.h>
-#include <linux/sizes.h>
 
-#define SEGMENT_BYTES	SZ_512K
+#define SEGMENT_BYTES	DUMP_STORE_DUMP_MAX
 #define NR_SEGMENTS	(DUMP_STORE_BYTES / SEGMENT_BYTES)
 
 /**

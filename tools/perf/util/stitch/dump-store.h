@@ -15,6 +15,7 @@ struct dump_store;
 
 /* Only as much of this is touched as the reader falls behind. */
 #define DUMP_STORE_BYTES	(256UL << 20)
+#define DUMP_STORE_DUMP_MAX	(1UL << 20)
 
 /**
  * struct dump_ticket - Where a dump is.
@@ -29,7 +30,7 @@ struct dump_ticket {
 struct dump_store *dump_store__new(void);
 void dump_store__delete(struct dump_store *store);
 
-/* Copy at most 64 KB in. Returns false if the store is full. */
+/* Copy at most DUMP_STORE_DUMP_MAX bytes in. Returns false if the store is full. */
 bool dump_store__put(struct dump_store *store, const void *data, u32 size,
 		     struct dump_ticket *ticket);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Read the stacks of a recording, for perf stitch stat and perf stitch fold. */
+/* Read the stacks of a recording, for the subcommands that sum them up. */
 #include "stitch/reader.h"
 
 #include <errno.h>
@@ -31,13 +31,26 @@
 #include "unwind.h"
 
 static struct {
-	const char *input, *event;
+	const char *input;
 	bool join;
-} wanted = { .input = "perf.data", .join = true };
+} wanted = { .join = true };
+
+static int parse_input(const struct option *opt __maybe_unused, const char *path, int unset)
+{
+	if (wanted.input && !unset) {
+		pr_err("There can be only one input. 'perf stitch diff' compares two.\n");
+		return -1;
+	}
+	wanted.input = path;
+	return 0;
+}
 
 const struct option stitch_reader_options[] = {
-	OPT_STRING('i', "input", &wanted.input, "file", "input file name, or - for a pipe"),
-	OPT_STRING('e', "event", &wanted.event, "name", "take only this event's samples"),
+	OPT_CALLBACK('i', "input", NULL, "file", "input file name, or - for a pipe", parse_input),
+	OPT_PARENT(stitch_sample_options)
+};
+
+const struct option stitch_sample_options[] = {
 	OPT_BOOLEAN(0, "join", &wanted.join,
 		    "complete cut stacks from other samples (default; see --no-join)"),
 	OPT_SKID_REPAIR(),
@@ -48,21 +61,38 @@ const struct option stitch_reader_options[] = {
 	OPT_STRING(0, "kallsyms", &symbol_conf.kallsyms_name, "file", "kallsyms pathname"),
 	OPT_BOOLEAN('f', "force", &symbol_conf.force, "don't complain, do it"),
 	OPT_INCR('v', "verbose", &verbose, "be more verbose"),
-	OPT_END()
+	OPT_PARENT(selection_options)
 };
 
-/* "cycles" also stands for "cycles:u" and "cycles/period=1000/". */
-static bool evsel__is_called(struct evsel *evsel, const char *prefix)
+/* Each kind of core has a hardware event of its own for the same thing. */
+static bool evsel__counts_like(const struct evsel *evsel, const struct evsel *other)
 {
-	const char *name = evsel__name(evsel);
-	size_t len = strlen(prefix);
+	const struct perf_event_attr *a = &evsel->core.attr, *b = &other->core.attr;
 
-	return !strncmp(name, prefix, len) && strchr(":/", name[len]);
+	return evsel == other ||
+	       (a->type == PERF_TYPE_HARDWARE && b->type == a->type && a->config != b->config &&
+		!((a->config ^ b->config) & PERF_HW_EVENT_MASK));
 }
 
-static bool evsel__is_wanted(struct evsel *evsel)
+static bool stitch_reader__is_timed(const struct stitch_reader *reader, const struct evsel *evsel)
 {
-	return !wanted.event || evsel__is_called(evsel, wanted.event);
+	if (!reader->wait_event || !(reader->wall || reader->everything))
+		return false;
+	return evsel == reader->wait_event ||
+	       (reader->cpu_event && evsel__counts_like(evsel, reader->cpu_event));
+}
+
+static bool stitch_reader__wants(const struct stitch_reader *reader, struct evsel *evsel)
+{
+	if (reader->wall || reader->everything) {
+		if (stitch_reader__is_timed(reader, evsel))
+			return true;
+		if (!reader->everything)
+			return false;
+	}
+	if (selection__names_events())
+		return selection__names(evsel);
+	return evsel != reader->wait_event || !reader->cpu_event;
 }
 
 static bool evsel__samples_group(const struct evsel *evsel)
@@ -72,20 +102,65 @@ static bool evsel__samples_group(const struct evsel *evsel)
 }
 
 /* Do the records that @evsel writes hold samples that are wanted? */
-static bool evsel__writes_wanted(struct evsel *evsel)
+static bool stitch_reader__wants_records(const struct stitch_reader *reader, struct evsel *evsel)
 {
 	struct evsel *member;
 
 	if (!evsel__samples_group(evsel))
-		return evsel__is_wanted(evsel);
+		return stitch_reader__wants(reader, evsel);
 	if (!evsel__is_group_leader(evsel))
 		return false;
 
 	for_each_group_evsel(member, evsel) {
-		if (evsel__is_wanted(member))
+		if (stitch_reader__wants(reader, member))
 			return true;
 	}
 	return false;
+}
+
+/* Cut @stack down to what --time selects. Returns false if nothing is left. */
+static bool stitch_reader__clip(const struct stitch_reader *reader, struct read_stack *stack)
+{
+	struct perf_sample *sample = stack->sample;
+
+	if (!stack->is_left_over && !evsel__has_all_waits(sample->evsel))
+		return selection__has_time(&reader->selection, sample->time);
+
+	stack->wall_ns = selection__overlap(&reader->selection, sample->time, stack->wall_ns);
+	sample->period = selection__overlap(&reader->selection, sample->time, sample->period);
+	return stack->wall_ns || sample->period;
+}
+
+static int stitch_reader__offer(struct stitch_reader *reader, struct read_stack *stack,
+				struct machine *machine)
+{
+	struct perf_sample *sample = stack->sample;
+	struct thread *thread;
+	bool is_selected;
+	int err;
+
+	if (selection__is_narrow()) {
+		thread = machine__findnew_thread(machine, sample->pid, sample->tid);
+		if (!thread)
+			return -ENOMEM;
+
+		is_selected = selection__has_place(&reader->selection, sample, thread);
+		thread__put(thread);
+		if (!is_selected || !stitch_reader__clip(reader, stack))
+			return 0;
+	}
+
+	stack->cursor = get_tls_callchain_cursor();
+	if (!stack->cursor)
+		return -ENOMEM;
+
+	if (!reader->nr_stacks++)
+		reader->first_time = sample->time;
+	reader->last_time = max(reader->last_time, sample->time);
+	err = perf_sample__resolve_stack(sample, machine, stack->cursor, &stack->thread) ?:
+	      reader->stack(reader, stack);
+	thread__put(stack->thread);
+	return err;
 }
 
 static int stitch_reader__sample(const struct perf_tool *tool,
@@ -93,21 +168,62 @@ static int stitch_reader__sample(const struct perf_tool *tool,
 				 struct machine *machine)
 {
 	struct stitch_reader *reader = container_of(tool, struct stitch_reader, tool);
-	struct callchain_cursor *cursor = get_tls_callchain_cursor();
-	struct thread *thread;
+	struct read_stack stack = {
+		.sample = sample,
+		.is_wait = sample->evsel == reader->wait_event,
+	};
 	int err;
 
-	if (!cursor)
-		return -ENOMEM;
-	if (evsel__writes_wanted(sample->evsel))
+	if (stitch_reader__wants_records(reader, sample->evsel))
 		reader->records++;
-	if (!evsel__is_wanted(sample->evsel))
+	if (!stitch_reader__wants(reader, sample->evsel))
 		return 0;
 
-	err = perf_sample__resolve_stack(sample, machine, cursor, &thread) ?:
-	      reader->stack(reader, sample, thread, cursor);
-	thread__put(thread);
-	return err;
+	if (stack.is_wait) {
+		stack.state = perf_sample__wait_state(sample);
+		stack.leaf = wait_state__frame(stack.state);
+	}
+	if (stitch_reader__is_timed(reader, sample->evsel)) {
+		err = wall_clock__weigh(&reader->clock, sample, stack.is_wait, &stack.wall_ns);
+		if (err || (!stack.wall_ns && !reader->everything))
+			return err;
+	}
+	return stitch_reader__offer(reader, &stack, machine);
+}
+
+static int stitch_reader__left_over(struct wall_clock *clock, u32 pid, u32 tid, u64 time, u64 ns)
+{
+	struct stitch_reader *reader = container_of(clock, struct stitch_reader, clock);
+	struct perf_sample sample = {
+		.evsel = reader->cpu_event,
+		.pid = pid,
+		.tid = tid,
+		.time = time,
+		.cpu = -1,
+		.cpumode = PERF_RECORD_MISC_USER,
+	};
+	struct read_stack stack = {
+		.sample = &sample,
+		.leaf = "[on a CPU, not sampled]",
+		.is_left_over = true,
+		.wall_ns = ns,
+	};
+
+	if (!reader->cpu_event)
+		return 0;
+	return stitch_reader__offer(reader, &stack, &reader->session->machines.host);
+}
+
+static int stitch_reader__throttle(const struct perf_tool *tool, union perf_event *event,
+				   struct perf_sample *sample,
+				   struct machine *machine __maybe_unused)
+{
+	struct stitch_reader *reader = container_of(tool, struct stitch_reader, tool);
+
+	if (!reader->clock.has_all_waits || sample->evsel != reader->wait_event)
+		return 0;
+	return wall_clock__span(&reader->clock, sample,
+				/*begins=*/event->header.type == PERF_RECORD_UNTHROTTLE);
 }
 
 static int stitch_reader__lost(const struct perf_tool *tool, union perf_event *event,
@@ -116,7 +232,7 @@ static int stitch_reader__lost(const struct perf_tool *tool, union perf_event *e
 	struct stitch_reader *reader = container_of(tool, struct stitch_reader, tool);
 	bool by_event = event->header.type == PERF_RECORD_LOST_SAMPLES;
 
-	if (by_event && sample->evsel && !evsel__writes_wanted(sample->evsel)) {
+	if (by_event && sample->evsel && !stitch_reader__wants_records(reader, sample->evsel)) {
 		/* Events share a ring buffer, so its count has these too. */
 		reader->lost.in_ring -= min_t(u64, reader->lost.in_ring, event->lost_samples.lost);
 		return 0;
@@ -125,10 +241,27 @@ static int stitch_reader__lost(const struct perf_tool *tool, union perf_event *e
 	return 0;
 }
 
-static void setup_callchains(struct perf_session *session)
+/* A pipe tells of its events one by one, and then of their names. */
+static void stitch_reader__see_events(struct stitch_reader *reader)
 {
+	struct perf_session *session = reader->session;
+	struct evsel *evsel;
+
 	callchain_param_setup(evlist__combined_sample_type(session->evlist),
 			      perf_session__e_machine(session, /*e_flags=*/NULL));
+
+	reader->wait_event = NULL;
+	reader->cpu_event = NULL;
+	evlist__for_each_entry(session->evlist, evsel) {
+		if (evsel__is_wait_event(evsel))
+			reader->wait_event = evsel;
+		else if (!reader->cpu_event && !evsel__is_dummy_event(evsel) &&
+			 (!selection__names_events() || selection__names(evsel)))
+			reader->cpu_event = evsel;
+	}
+	reader->clock.has_all_waits = reader->wait_event &&
+				      evsel__has_all_waits(reader->wait_event) &&
+				      stitch_reader__is_timed(reader, reader->wait_event);
 }
 
 static int stitch_reader__attr(const struct perf_tool *tool, union perf_event *event,
@@ -137,7 +270,17 @@ static int stitch_reader__attr(const struct perf_tool *tool, union perf_event *e
 	int err = perf_event__process_attr(tool, event, evlist);
 
 	if (!err)
-		setup_callchains(evlist__session(*evlist));
+		stitch_reader__see_events(container_of(tool, struct stitch_reader, tool));
+	return err;
+}
+
+static int stitch_reader__update(const struct perf_tool *tool, union perf_event *event,
+				 struct evlist **evlist)
+{
+	int err = perf_event__process_event_update(tool, event, evlist);
+
+	if (!err)
+		stitch_reader__see_events(container_of(tool, struct stitch_reader, tool));
 	return err;
 }
 
@@ -157,9 +300,11 @@ static void stitch_reader__init_tool(struct perf_tool *tool)
 	tool->exit		= perf_event__process_exit;
 	tool->lost		= stitch_reader__lost;
 	tool->lost_samples	= stitch_reader__lost;
+	tool->throttle		= stitch_reader__throttle;
+	tool->unthrottle	= stitch_reader__throttle;
 	tool->build_id		= perf_event__process_build_id;
 	tool->id_index		= perf_event__process_id_index;
-	tool->event_update	= perf_event__process_event_update;
+	tool->event_update	= stitch_reader__update;
 	tool->feature		= perf_event__process_feature;
 #ifdef HAVE_LIBTRACEEVENT
 	tool->tracing_data	= perf_event__process_tracing_data;
@@ -197,7 +342,7 @@ static bool is_stream(const char *path)
 static int stitch_reader__open_stream(struct stitch_reader *reader, char *path, size_t size)
 {
 	struct perf_data input = {
-		.path = wanted.input,
+		.path = reader->path,
 		.mode = PERF_DATA_MODE_READ,
 		.force = symbol_conf.force,
 	};
@@ -220,21 +365,13 @@ static int stitch_reader__open_stream(struct stitch_reader *reader, char *path, 
 	return err;
 }
 
-static int stitch_reader__check_event(const struct stitch_reader *reader)
+static int stitch_reader__check(const struct stitch_reader *reader)
 {
-	struct evsel *evsel;
+	if (!reader->wall || reader->wait_event)
+		return selection__check(reader->session);
 
-	if (!wanted.event)
-		return 0;
-
-	evlist__for_each_entry(reader->session->evlist, evsel) {
-		if (evsel__is_called(evsel, wanted.event))
-			return 0;
-	}
-
-	pr_err("The input has no event '%s'. It has:\n", wanted.event);
-	evlist__for_each_entry(reader->session->evlist, evsel)
-		pr_err("  %s\n", evsel__name(evsel));
+	pr_err("%s has no time off the CPU. For --wall, record with 'perf stitch record --off-cpu'.\n",
+	       reader->path);
 	return -EINVAL;
 }
 
@@ -244,6 +381,8 @@ int stitch_reader__run(struct stitch_reader *reader)
 	struct perf_session *session;
 	int err;
 
+	reader->path = reader->path ?: wanted.input ?: "perf.data";
+	reader->clock.left_over = stitch_reader__left_over;
 	stitch_reader__init_tool(&reader->tool);
 
 	symbol_conf.use_callchain = true;
@@ -255,10 +394,10 @@ int stitch_reader__run(struct stitch_reader *reader)
 	callchain_param.branch_callstack = false;
 	callchain_param.stitch = wanted.join;
 
-	if (wanted.join && is_stream(wanted.input))
+	if (wanted.join && is_stream(reader->path))
 		err = stitch_reader__open_stream(reader, stitched, sizeof(stitched));
 	else
-		err = stitch_reader__open(reader, wanted.input);
+		err = stitch_reader__open(reader, reader->path);
 	if (err)
 		return err;
 
@@ -267,9 +406,11 @@ int stitch_reader__run(struct stitch_reader *reader)
 	if (zstd_init(&session->zstd_data, 0) || symbol__init(perf_session__env(session)) < 0)
 		return -EINVAL;
 	if (!perf_data__is_pipe(session->data))
-		setup_callchains(session);
+		stitch_reader__see_events(reader);
 
-	err = perf_session__prepare_stacks(session);
+	err = selection__init(&reader->selection, session) ?:
+	      (perf_data__is_pipe(session->data) ? 0 : stitch_reader__check(reader)) ?:
+	      perf_session__prepare_stacks(session);
 	if (err)
 		return err;
 
@@ -277,10 +418,16 @@ int stitch_reader__run(struct stitch_reader *reader)
 	err = perf_session__process_events(session);
 	err = salvage__unwatch_input() ?: err;
 	if (err)
-		pr_err("Cannot read all of %s.\n", wanted.input);
+		pr_err("Cannot read all of %s.\n", reader->path);
 	else if (session_done())
 		err = -EINTR;
-	return err ?: stitch_reader__check_event(reader);
+	err = err ?: wall_clock__finish(&reader->clock) ?: stitch_reader__check(reader);
+	if (err || reader->nr_stacks || !selection__is_narrow())
+		return err;
+
+	pr_err("No sample of %s is left by --pid, --tid, --comms, --cpu or --time.\n",
+	       reader->path);
+	return -ENODATA;
 }
 
 void stitch_reader__exit(struct stitch_reader *reader)
@@ -289,6 +436,8 @@ void stitch_reader__exit(struct stitch_reader *reader)
 		return;
 
 	callchain_cursor_reset(get_tls_callchain_cursor());
+	selection__exit(&reader->selection);
+	wall_clock__exit(&reader->clock);
 	zstd_fini(&reader->session->zstd_data);
 	perf_session__delete(reader->session);
 }

@@ -20,6 +20,7 @@
 #include "evsel.h"
 #include "sample.h"
 #include "time-utils.h"
+#include "waits/wait.h"
 
 /* While the ring buffers are never empty, records are sent in batches of this size. */
 #define BATCH_BYTES		SZ_64K
@@ -47,6 +48,8 @@ struct stitch_relay {
 	struct handover *handover;
 	struct dump_store *store;
 	struct stitch_relay_stats *stats;
+	int (*see)(void *arg, union perf_event *event);
+	void *see_arg;
 	/* A ring, which starts over whenever it is empty, so as to stay in the cache. */
 	char *backlog;
 	/* The bytes that were put into it and taken out of it since then. */
@@ -78,6 +81,13 @@ struct stitch_relay *stitch_relay__new(int fd, struct handover *handover, struct
 		zfree(&relay);
 	}
 	return relay;
+}
+
+void stitch_relay__watch(struct stitch_relay *relay,
+			 int (*see)(void *arg, union perf_event *event), void *arg)
+{
+	relay->see = see;
+	relay->see_arg = arg;
 }
 
 /* Write what the pipe takes, and wait for it while more than @keep bytes are left. */
@@ -178,6 +188,9 @@ static void pass_sample(struct stitch_relay *relay, const union perf_event *even
 	unsigned int level = stitch_relay__level(relay);
 	struct dump_ticket ticket;
 
+	if (level && evsel__has_all_waits(sample->evsel))
+		return;
+
 	if (level && evsel__can_thin(sample->evsel)) {
 		/* Every Nth would keep step with a program's loop. */
 		if (erand48(relay->lot) * (1 << level) >= 1) {
@@ -229,6 +242,9 @@ static int put_record(struct stitch_relay *relay, struct evlist *evlist, const v
 	struct perf_sample sample;
 
 	if (relay->head - relay->tail > keep && drain(relay, keep))
+		return -1;
+	if (relay->see && event->header.type != PERF_RECORD_SAMPLE &&
+	    relay->see(relay->see_arg, event))
 		return -1;
 
 	perf_sample__init(&sample, /*all=*/true);

@@ -12,7 +12,8 @@
  * A reader that cannot keep up must not make the kernel drop samples, since it
  * would drop those of the deepest stacks. So once half of the room is gone, the
  * relay keeps one sample in N, by lot, and multiplies its period by N. Where the
- * user has asked for each event, or each Nth, it shortens the dumps instead.
+ * user has asked for each event, or each Nth, it shortens the dumps instead. The
+ * samples of switches it drops: their records still account for the time.
  */
 
 #include <stddef.h>
@@ -24,6 +25,7 @@ struct evlist;
 struct handover;
 struct perf_sample;
 struct stitch_relay;
+union perf_event;
 
 /* The recorder waits for its reader, and may lose samples, beyond this backlog. */
 #define STITCH_RELAY_MAX_BYTES	(64UL << 20)
@@ -39,6 +41,10 @@ struct stitch_relay_stats {
 
 struct stitch_relay *stitch_relay__new(int fd, struct handover *handover, struct dump_store *store,
 				       struct stitch_relay_stats *stats);
+
+/* Have @see shown each record that is no sample. It returns as writing does. */
+void stitch_relay__watch(struct stitch_relay *relay,
+			 int (*see)(void *arg, union perf_event *event), void *arg);
 
 /* Takes the stream in any pieces. Returns 0, or -1 with errno set. */
 int stitch_relay__write(struct stitch_relay *relay, struct evlist *evlist, const void *data,

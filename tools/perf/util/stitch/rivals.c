@@ -37,7 +37,7 @@ static u64 call_site(const struct callchain_cursor_node *node)
 }
 
 static int rivals__see(struct rivals *rivals, struct u64_map *map, u64 key, u64 site,
-		       const struct callchain_cursor_node *named)
+		       const struct callchain_cursor_node *named, u64 weight)
 {
 	struct sighting *seen = u64_map__find(map, key);
 
@@ -52,12 +52,12 @@ static int rivals__see(struct rivals *rivals, struct u64_map *map, u64 key, u64 
 		seen->function = callchain_cursor_node__function(named);
 	}
 	if (seen->last_stack != rivals->stacks)
-		seen->samples++;
+		seen->samples += weight;
 	seen->last_stack = rivals->stacks;
 	return 0;
 }
 
-int rivals__add(struct rivals *rivals, const struct callchain_cursor *cursor)
+int rivals__add(struct rivals *rivals, const struct callchain_cursor *cursor, u64 weight)
 {
 	const struct callchain_cursor_node *caller = cursor->first;
 	int err = 0;
@@ -67,7 +67,7 @@ int rivals__add(struct rivals *rivals, const struct callchain_cursor *cursor)
 	    caller->ms.map) {
 		u64 site = call_site(caller);
 
-		err = rivals__see(rivals, &rivals->contests, site, site, caller);
+		err = rivals__see(rivals, &rivals->contests, site, site, caller, weight);
 	}
 
 	/* The last frame is at no call site. */
@@ -80,7 +80,7 @@ int rivals__add(struct rivals *rivals, const struct callchain_cursor *cursor)
 
 		site = call_site(callee);
 		err = rivals__see(rivals, &rivals->calls, u64_map__key(site, call_site(caller)),
-				  site, caller);
+				  site, caller, weight);
 	}
 	return err;
 }

@@ -33,7 +33,7 @@ struct rivals {
 };
 
 /* Learn from a stack that has its outermost frame first. Returns 0 or -ENOMEM. */
-int rivals__add(struct rivals *rivals, const struct callchain_cursor *cursor);
+int rivals__add(struct rivals *rivals, const struct callchain_cursor *cursor, u64 weight);
 
 /*
  * Add a finding by dso and function for where contested stacks end. Its parts, by

@@ -49,6 +49,8 @@
 #define RING_MIN_MS		3
 /* In Hz: no lower frequency is chosen. */
 #define FREQ_MIN		500
+/* In Hz: how often a busy CPU is taken to switch threads. */
+#define SWITCH_FREQ		50000
 /* What one ring gets if it can, what it may take, and what all may take together. */
 #define RING_USUAL_BYTES	SZ_512K
 #define RING_MAX_BYTES		SZ_64M
@@ -79,7 +81,8 @@ static u64 stitch_host__ring_bytes(const struct stitch_host *host, u64 bytes_per
 struct stitch_tuning stitch_host__tune(const struct stitch_host *host, struct stitch_tuning wish)
 {
 	u64 freq = wish.freq ?: host->default_freq, dump = wish.dump_bytes ?: DUMP_MAX_BYTES;
-	u64 ring = wish.ring_bytes ?: stitch_host__ring_bytes(host, freq * dump);
+	u64 ring = wish.ring_bytes ?:
+		   stitch_host__ring_bytes(host, (freq + host->switch_freq) * dump);
 
 	if (!wish.dump_bytes)
 		dump = min(dump, ring / RING_MIN_SAMPLES);
@@ -179,11 +182,13 @@ static struct stitch_tuning record_opts__wish(const struct record_opts *opts)
 	return wish;
 }
 
-int record_opts__tune_for_stitch(struct record_opts *opts, struct stitch_tuning *forced)
+int record_opts__tune_for_stitch(struct record_opts *opts, bool samples_switches,
+				 struct stitch_tuning *forced)
 {
 	const struct stitch_host host = {
 		.nr_rings = target__nr_rings(&opts->target),
 		.default_freq = opts->freq,
+		.switch_freq = samples_switches ? SWITCH_FREQ : 0,
 		.grants = kernel_grants,
 	};
 	struct stitch_tuning wish = record_opts__wish(opts), tuning;

@@ -22,10 +22,11 @@ struct stitch_tuning {
  * struct stitch_host - What tuning needs to know of the machine.
  * @nr_rings: How many ring buffers there will be.
  * @default_freq: perf record's frequency.
+ * @switch_freq: The samples of switches that a ring is to take each second, besides.
  * @grants: Does the kernel let us map that many rings of @ring_bytes each?
  */
 struct stitch_host {
-	unsigned int nr_rings, default_freq;
+	unsigned int nr_rings, default_freq, switch_freq;
 	bool (*grants)(const struct stitch_host *host, u64 ring_bytes);
 };
 
@@ -36,7 +37,8 @@ struct stitch_tuning stitch_host__tune(const struct stitch_host *host, struct st
  * Tune @opts for perf stitch record. @forced gets the frequency and the dump size if
  * they are less than the user would expect, and otherwise 0. Returns 0 or a negative errno.
  */
-int record_opts__tune_for_stitch(struct record_opts *opts, struct stitch_tuning *forced);
+int record_opts__tune_for_stitch(struct record_opts *opts, bool samples_switches,
+				 struct stitch_tuning *forced);
 
 /* Adjust the configured events before they are opened, and tell the user what was @forced. */
 void evlist__tune_for_stitch(struct evlist *evlist, const struct record_opts *opts,

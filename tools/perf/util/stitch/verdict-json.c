@@ -153,12 +153,23 @@ static void print_counts(struct json *json, const struct verdict *verdict)
 	json__close(json);
 }
 
+static void print_states(struct json *json, const struct verdict *verdict)
+{
+	json__string(json, "unit", verdict->is_wall ? "nanoseconds" : "samples");
+	json__open(json, "states");
+	json__number(json, "running", verdict->on_cpu);
+	for (int state = 0; state < WAIT_STATE_MAX; state++)
+		json__number(json, wait_state__name(state), verdict->waits[state]);
+	json__close(json);
+}
+
 void verdict__fprintf_json(const struct verdict *verdict, size_t top, FILE *fp)
 {
 	struct json json = { .fp = fp, .top = top };
 
 	json__open(&json, /*key=*/NULL);
 	print_counts(&json, verdict);
+	print_states(&json, verdict);
 	json__list(&json, "causes", &verdict->causes, SIZE_MAX, print_cause);
 	json__list(&json, "breaks", &verdict->breaks, top, print_break);
 	json__list(&json, "contested", &verdict->contested, top, print_contest);

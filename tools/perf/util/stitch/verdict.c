@@ -50,14 +50,14 @@ static void *findnew(struct u64_map *map, u64 key, size_t size)
 }
 
 static int verdict__add_cut(struct verdict *verdict, const struct perf_sample *sample,
-			    const struct callchain_cursor *cursor)
+			    const struct callchain_cursor *cursor, u64 weight)
 {
 	const struct callchain_cursor_node *culprit;
 	const struct stack_break *brk;
 	const char *function;
 	struct site *site;
 
-	brk = callchain_stops__add_cut(&verdict->stops, sample, cursor, &culprit);
+	brk = callchain_stops__add_cut(&verdict->stops, sample, cursor, weight, &culprit);
 	if (!brk)
 		return -ENOMEM;
 
@@ -69,16 +69,18 @@ static int verdict__add_cut(struct verdict *verdict, const struct perf_sample *s
 
 	site->brk = brk;
 	site->function = function;
-	site->samples++;
+	site->samples += weight;
+	verdict->last_break = brk;
 
 	if (cursor->stop == CALLCHAIN_STOP_DUMP_END && (cursor->cut & CALLCHAIN_CUT_CONTESTED))
-		verdict->contested_stacks++;
+		verdict->contested_stacks += weight;
 	if (cursor->stop == CALLCHAIN_STOP_DUMP_END && (cursor->cut & CALLCHAIN_CUT_UNPROVEN))
-		verdict->unproven_stacks++;
+		verdict->unproven_stacks += weight;
 	return 0;
 }
 
-static int verdict__add_unnamed(struct verdict *verdict, const struct callchain_cursor_node *node)
+static int verdict__add_unnamed(struct verdict *verdict, const struct callchain_cursor_node *node,
+				u64 weight)
 {
 	struct dso *dso = node->ms.map ? map__dso(node->ms.map) : NULL;
 	u64 key = dso ? (uintptr_t)RC_CHK_ACCESS(dso) : 0;
@@ -93,42 +95,52 @@ static int verdict__add_unnamed(struct verdict *verdict, const struct callchain_
 			unnamed->runtime = thread__runtime(node->ms.thread);
 	}
 	if (unnamed->last_stack != verdict->stops.total)
-		unnamed->samples++;
+		unnamed->samples += weight;
 	unnamed->last_stack = verdict->stops.total;
-	unnamed->frames++;
+	unnamed->frames += weight;
 	if (node->origin == CALLCHAIN_ORIGIN_FP)
-		unnamed->by_frame_pointer++;
-	verdict->unnamed_frames++;
+		unnamed->by_frame_pointer += weight;
+	verdict->unnamed_frames += weight;
 	return 0;
 }
 
-int verdict__add(struct verdict *verdict, const struct perf_sample *sample,
-		 const struct callchain_cursor *cursor)
+int verdict__add(struct verdict *verdict, const struct read_stack *stack, u64 weight)
 {
+	const struct callchain_cursor *cursor = stack->cursor;
 	const struct callchain_cursor_node *node = cursor->first;
 	bool whole = cursor->stop == CALLCHAIN_STOP_ROOT;
 	bool seen[CALLCHAIN_ORIGIN_MAX] = {};
-	int err;
+	int err = 0;
 
-	if (whole)
-		err = callchain_stops__add(&verdict->stops, sample, cursor);
+	if (stack->is_wait)
+		verdict->waits[stack->state] += weight;
 	else
-		err = verdict__add_cut(verdict, sample, cursor);
+		verdict->on_cpu += weight;
+
+	verdict->last_break = NULL;
+	if (whole)
+		callchain_stops__add_whole(&verdict->stops, stack->sample, cursor, weight);
+	else
+		err = verdict__add_cut(verdict, stack->sample, cursor, weight);
+
+	/* Its one frame only stands for the lack of any. */
+	if (verdict->last_break && !stack->sample->ip && stack->leaf)
+		return err;
 
 	for (u64 i = 0; !err && i < cursor->nr; i++, node = node->next) {
-		verdict->frames[node->origin]++;
+		verdict->frames[node->origin] += weight;
 		if (!seen[node->origin])
-			verdict->stacks_with[node->origin]++;
+			verdict->stacks_with[node->origin] += weight;
 		seen[node->origin] = true;
 
 		if (!callchain_cursor_node__has_name(node))
-			err = verdict__add_unnamed(verdict, node);
+			err = verdict__add_unnamed(verdict, node, weight);
 	}
-	verdict->all_frames += cursor->nr;
+	verdict->all_frames += cursor->nr * weight;
 
 	if (whole && !seen[CALLCHAIN_ORIGIN_JOINED])
-		verdict->measured++;
-	return err ?: rivals__add(&verdict->rivals, cursor);
+		verdict->measured += weight;
+	return err ?: rivals__add(&verdict->rivals, cursor, weight);
 }
 
 /* Add @whole to @findings, and @part, which has as many samples, to that. */
@@ -154,7 +166,7 @@ static int verdict__list_site(struct verdict *verdict, const struct site *site, 
 	const struct finding function = { .function = site->function, .samples = site->samples };
 	int err = findings__add_with_part(&verdict->causes, &cause, &place);
 
-	if (err || brk->cause == STACK_CAUSE_NO_CALLCHAIN)
+	if (err || !stack_cause__has_place(brk->cause))
 		return err;
 	return findings__add_with_part(&verdict->breaks, &in_dso, &function);
 }
@@ -189,7 +201,7 @@ static const char *verdict__break_cure(const struct verdict *verdict, const stru
 	u64_map__for_each(&verdict->stops.breaks, slot) {
 		const struct stack_break *brk = slot->value;
 
-		if (brk->stop != in_dso->stop || brk->cause == STACK_CAUSE_NO_CALLCHAIN ||
+		if (brk->stop != in_dso->stop || !stack_cause__has_place(brk->cause) ||
 		    strcmp(finding__dso_name(brk->dso), in_dso->dso))
 			continue;
 		if (!most || brk->samples > most->samples ||

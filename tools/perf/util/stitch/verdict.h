@@ -7,7 +7,9 @@
 #include "callchain-stops.h"
 #include "stitch/findings.h"
 #include "stitch/rivals.h"
+#include "waits/wait.h"
 
+struct read_stack;
 struct stitch_reader;
 
 /* What touches fewer than one stack in so many is left out of the lists. */
@@ -15,6 +17,9 @@ struct stitch_reader;
 
 /**
  * struct verdict - How far a profile can be trusted. Starts zeroed.
+ * @is_wall: The weights are nanoseconds, and so are all counts but that of @lost.
+ * @on_cpu: The stacks that are no waits.
+ * @waits: The others, by state.
  * @stops: All stacks, by stop and by cause.
  * @measured: The whole stacks that have no joined frame.
  * @contested_stacks: The cut stacks that have had several callers.
@@ -32,6 +37,7 @@ struct stitch_reader;
  * @unnamed: The frames without a name, by dso and cure.
  * @reused_maps: By dso, the perf maps that reuse addresses. They count, as
  *	frames, the functions that do.
+ * @last_break: What the last stack was counted under; NULL if it was whole.
  * @sites: Private.
  * @unnamed_dsos: Private.
  * @rivals: Private.
@@ -39,20 +45,22 @@ struct stitch_reader;
  * The lists are filled by verdict__finish(). Their strings belong to the session.
  */
 struct verdict {
+	bool is_wall;
+	u64 on_cpu, waits[WAIT_STATE_MAX];
 	struct callchain_stops stops;
 	u64 measured, contested_stacks, unproven_stacks, lost;
 	double lost_percent;
 	u64 frames[CALLCHAIN_ORIGIN_MAX], stacks_with[CALLCHAIN_ORIGIN_MAX];
 	u64 all_frames, unnamed_frames;
 	struct findings causes, breaks, contested, unnamed, reused_maps;
+	const struct stack_break *last_break;
 
 	struct u64_map sites, unnamed_dsos;
 	struct rivals rivals;
 };
 
-/* Count a stack as a struct stitch_reader gives it. Returns 0 or -ENOMEM. */
-int verdict__add(struct verdict *verdict, const struct perf_sample *sample,
-		 const struct callchain_cursor *cursor);
+/* Count a stack as @weight of them, which is not 0. Returns 0 or -ENOMEM. */
+int verdict__add(struct verdict *verdict, const struct read_stack *stack, u64 weight);
 
 /* Draw the conclusions, once @reader has run. Returns 0 or -ENOMEM. */
 int verdict__finish(struct verdict *verdict, const struct stitch_reader *reader);

@@ -298,6 +298,32 @@ static bool walk__is_disputed(const struct walk *walk, const struct unwind_frame
 	return by_table && by_code && by_table != by_code;
 }
 
+/*
+ * /proc gives a waiting thread's stack pointer, but not its frame pointer. Unless the
+ * function has called alloca(), its code tells how far apart the two are.
+ */
+static int walk__step_without_fp(struct walk *walk, struct unwind_frame *frame)
+{
+	const struct unwind_arch *arch = walk->code.arch;
+	struct cfi_lookup at = walk->frame.at;
+	const struct cfi_rule *by_code;
+
+	by_code = maps__cfi_second_opinion(walk->code.maps, arch,
+					   unwind_frame__lookup_ip(frame)).rule;
+	if (!by_code || !by_code->height)
+		return CALLCHAIN_STOP_BAD_FRAME;
+
+	cfi_state__set(walk->state, arch->fp,
+		       walk->state->regs[arch->sp] + by_code->height - at.rule->cfa_offset);
+	at.exact = false;
+	if (walk__step_by_rule(walk, frame, &at) != STEPPED) {
+		frame->cfa = 0;
+		return CALLCHAIN_STOP_BAD_FRAME;
+	}
+	walk->origin = CALLCHAIN_ORIGIN_CODE;
+	return STEPPED;
+}
+
 /* Make the state that of @frame's caller. Returns STEPPED, or why there is no caller. */
 static inline int walk__step(struct walk *walk, struct unwind_frame *frame)
 {
@@ -319,6 +345,8 @@ static inline int walk__step(struct walk *walk, struct unwind_frame *frame)
 	/* A system call's result is in register 0 everywhere. */
 	if (at->rule->clones && cfi_state__has(state, 0) && !state->regs[0])
 		return CALLCHAIN_STOP_ROOT;
+	if (!cfi_state__has(state, arch->fp) && !at->rule->full && at->rule->cfa_reg == arch->fp)
+		return walk__step_without_fp(walk, frame);
 
 	if (walk->failed_at)
 		before = *state;

@@ -232,7 +232,7 @@ int walker__attach(struct walker *walker, struct evlist *evlist)
 	evlist__for_each_entry(evlist, evsel) {
 		int err;
 
-		if (!u64_map__find(&walker->walked, (unsigned long)evsel))
+		if (!walker__walks(walker, evsel))
 			continue;
 
 		err = evsel__set_bpf(evsel, walker->program->fd);
@@ -295,15 +295,15 @@ static int walker__unwind_walk(struct walker *walker, const struct kernel_walk *
 	return err;
 }
 
-static int walker__compare(struct walker *walker, const struct walk_id *id, struct thread *thread,
-			   struct perf_sample *sample)
+static int walker__compare(struct walker *walker, const struct kernel_walk *walk,
+			   struct thread *thread, struct perf_sample *sample)
 {
 	struct unwind_stack dumped;
 	int err;
 
 	unwind_stack__init(&dumped, CALLCHAIN_STITCH_MAX_STACK);
 	err = unwind_anew(&dumped, thread, sample);
-	if (!err && !unwind_stack__bears_out(&dumped, id->sp + sample->user_stack.size,
+	if (!err && !unwind_stack__bears_out(&dumped, walk->end.sp + sample->user_stack.size,
 					     &walker->stack))
 		walker->nr_different++;
 	unwind_stack__exit(&dumped);
@@ -320,39 +320,45 @@ static bool walker__may_have_walked(const struct walker *walker, const struct pe
 	       (walker->mode == STACKS_BOTH || attr->sample_stack_user <= PRECISE_TOP_SIZE);
 }
 
-int walker__unwind(struct walker *walker, struct perf_sample *sample, struct machine *machine)
+int walker__take(struct walker *walker, const struct perf_sample *sample, struct kernel_walk **walk)
 {
 	struct walk_id id = { .time = sample->time, .tid = sample->tid };
-	struct kernel_walk *walk = NULL;
-	struct thread *thread;
 	int err;
 
+	*walk = NULL;
 	if (!walker__may_have_walked(walker, sample) ||
 	    perf_reg_value(&id.ip, sample->user_regs, perf_arch_reg_ip(EM_X86_64)) ||
 	    perf_reg_value(&id.sp, sample->user_regs, perf_arch_reg_sp(EM_X86_64)))
 		return 0;
 
-	err = walk_program__take(walker->program, &id, &walk);
-	if (!err && !walk) {
-		walker->nr_unwalked += sample->user_stack.size && !walker->events->obstacle;
-		return 0;
-	}
+	err = walk_program__take(walker->program, &id, walk);
+	if (*walk)
+		walker->bytes += (*walk)->size;
+	else if (sample->user_stack.size && !walker->events->obstacle)
+		walker->nr_unwalked++;
+	return err;
+}
 
-	thread = err ? NULL : machine__findnew_thread(machine, sample->pid, sample->tid);
-	err = thread ? walker__unwind_walk(walker, walk, thread, sample) : -ENOMEM;
+int walker__unwind(struct walker *walker, const struct kernel_walk *walk,
+		   struct perf_sample *sample, struct machine *machine)
+{
+	struct thread *thread = machine__findnew_thread(machine, sample->pid, sample->tid);
+	int err = thread ? walker__unwind_walk(walker, walk, thread, sample) : -ENOMEM;
+
 	if (!err && walker->mode == STACKS_BOTH)
-		err = walker__compare(walker, &id, thread, sample);
-	if (err) {
-		pr_err("Out of memory for a walked stack.\n");
-	} else {
+		err = walker__compare(walker, walk, thread, sample);
+	if (!err) {
 		sample->user_frames = &walker->stack;
-		walker->bytes += walk->size;
 		walker->nr_walked++;
 		walker->nr_copied += !!(walk->end.flags & WALK_COPIED);
 	}
 	thread__put(thread);
-	kernel_walk__delete(walk);
 	return err;
+}
+
+bool walker__walks(const struct walker *walker, const struct evsel *evsel)
+{
+	return u64_map__find(&walker->walked, (unsigned long)evsel);
 }
 
 void walker__finish(const struct walker *walker, struct callchain_convert_stats *stats)

@@ -17,8 +17,12 @@
  * stack, and is taught the rules by which the stepper got through that.
  */
 
+#include <stdbool.h>
+
 struct callchain_convert_stats;
 struct evlist;
+struct evsel;
+struct kernel_walk;
 struct machine;
 struct perf_sample;
 struct record_opts;
@@ -42,11 +46,16 @@ void walker__delete(struct walker *walker);
 void walker__configure(struct walker *walker, struct evlist *evlist);
 /* Then give them the program. Returns 0, or a negative errno after printing it. */
 int walker__attach(struct walker *walker, struct evlist *evlist);
+bool walker__walks(const struct walker *walker, const struct evsel *evsel);
 
 /* In the stitcher, before any sample. Returns 0, or a negative errno after printing it. */
 int walker__listen(struct walker *walker);
-/* If @sample has a walk, set its user_frames, which last until the next call. Returns likewise. */
-int walker__unwind(struct walker *walker, struct perf_sample *sample, struct machine *machine);
+/* Give the caller the walk of each sample in turn, or NULL. Returns 0 or -ENOMEM. */
+int walker__take(struct walker *walker, const struct perf_sample *sample,
+		 struct kernel_walk **walk);
+/* Set the user_frames of @sample, which last until the next call. Returns likewise. */
+int walker__unwind(struct walker *walker, const struct kernel_walk *walk,
+		   struct perf_sample *sample, struct machine *machine);
 
 /* Say which way the stacks were taken, and why. Add to @stats what went past the converter. */
 void walker__finish(const struct walker *walker, struct callchain_convert_stats *stats);
