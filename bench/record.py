@@ -64,17 +64,21 @@ def users() -> list[str]:
     return ["user"] if os.geteuid() else ["root", "user"]
 
 
-def record_as(who: str, command: list[str], *options: str) -> Run:
+def as_user(who: str) -> list[str]:
+    """Return the command that runs perf as root, or as a user with the usual limits."""
     user = ["prlimit", f"--memlock={8 << 20}"]
     if who == "user" and not os.geteuid():
         user += ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
         WORK.chmod(0o1777)
     # The checkout may be closed to that user.
-    perf = str(shutil.copy(PERF, WORK / "perf"))
+    return [*user, str(shutil.copy(PERF, WORK / "perf"))]
+
+
+def record_as(who: str, command: list[str], *options: str) -> Run:
     for name in ("perf.data", "time.txt"):
         (WORK / name).unlink(missing_ok=True)
     start = children_cpu()
-    said = output(*user, "sh", "-c", '"$@" 2>&1', "sh", perf, "stitch", "record", "-N", "-e",
+    said = output("sh", "-c", '"$@" 2>&1', "sh", *as_user(who), "stitch", "record", "-N", "-e",
                   "cpu-clock:u", *options, "--", *TIMED, *command)
     all_cpu = children_cpu() - start
     command_cpu = sum(map(float, (WORK / "time.txt").read_text("utf-8").split()[1:]))

@@ -6,7 +6,6 @@
 . "$(dirname "$0")"/lib/stitch_record.sh
 
 need_x86_64
-need_feature libdw
 need_recording
 need taskset
 
@@ -133,7 +132,7 @@ run_perf stitch fold --wall -i out.data --tid ${hung} \
 near "--time takes a part of a wait" "$(sum .)" 500000000 99 101
 
 run_perf stitch record --off-cpu -e cpu-clock:u -o out.data -D 200-500,900-1100 -p ${hung} \
-	sleep 1.3 2> stderr.txt
+	2> stderr.txt
 run_perf stitch fold --wall -i out.data --tid ${hung} > wall.txt
 near "Nothing counts while events are disabled" "$(sum .)" 500000000 60 140
 
