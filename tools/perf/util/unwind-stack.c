@@ -56,16 +56,18 @@ struct unwind_frame *unwind_stack__push(struct unwind_stack *stack, u64 ip,
 
 void unwind_stack__append_user(struct unwind_stack *stack, const struct unwind_stack *from)
 {
-	stack->stop = from->stop;
-	stack->cut = from->cut;
-	for (unsigned int i = from->user; i < from->nr; i++) {
-		struct unwind_frame *frame = unwind_stack__push(stack, 0, CALLCHAIN_ORIGIN_IP,
-								true);
+	unsigned int nr = from->nr - from->user, room = stack->max - min(stack->max, stack->nr);
 
-		if (!frame)
-			return;
-		*frame = from->frames[i];
+	while (stack->alloc - stack->nr < min(nr, room)) {
+		if (!unwind_stack__grow(stack))
+			room = stack->alloc - stack->nr;
 	}
+
+	stack->stop = nr > room ? CALLCHAIN_STOP_MAX_STACK : from->stop;
+	stack->cut = from->cut;
+	nr = min(nr, room);
+	memcpy(stack->frames + stack->nr, from->frames + from->user, nr * sizeof(*from->frames));
+	stack->nr += nr;
 }
 
 void unwind_stack__limit(struct unwind_stack *stack, unsigned int max)

@@ -18,16 +18,11 @@
 #include "maps.h"
 #include "unwind-cfi/rule.h"
 #include "unwind-cfi/source-tables.h"
+#include "unwind-cfi/stride.h"
 
 /* In place of a callee in a cache key. No function starts there. */
 #define KEY_LEAF	1
 #define KEY_ZERO	2
-
-static const struct addr_cache_type cache_type = {
-	.name = "checked frames",
-	.bits = 14,
-	.value_size = sizeof(struct cfi_frame),
-};
 
 static bool says_frameless(const struct code *code, const struct cfi_lookup *at)
 {
@@ -133,7 +128,7 @@ static inline struct cfi_frame check_cached(const struct code *code, u64 ip, u64
 {
 	const struct addr_key key = { maps__code_id(code->maps), ip, callee };
 	struct addr_cache *cache = &maps__machine(code->maps)->code_caches.frames;
-	const struct cfi_frame *cached = addr_cache__find(cache, &cache_type, key);
+	const struct cfi_frame *cached = addr_cache__find(cache, &checked_frames, key);
 	struct cfi_frame frame;
 
 	if (cached)
@@ -146,9 +141,10 @@ static inline struct cfi_frame check_cached(const struct code *code, u64 ip, u64
 	else
 		frame = judge_caller(code, ip, callee);
 
+	frame.is_plain = cfi_lookup__is_plain(&frame.at, code->arch);
 	/* Code may yet be mapped at a bad address, which changes no code ID. */
 	if (frame.at.stop != CALLCHAIN_STOP_BAD_FRAME)
-		addr_cache__store(cache, &cache_type, key, &frame);
+		addr_cache__store(cache, &checked_frames, key, &frame);
 	return frame;
 }
 

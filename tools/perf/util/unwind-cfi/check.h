@@ -2,6 +2,7 @@
 #ifndef __PERF_UNWIND_CFI_CHECK_H
 #define __PERF_UNWIND_CFI_CHECK_H
 
+#include "addr-cache.h"
 #include "unwind-cfi/lookup.h"
 
 struct code;
@@ -11,10 +12,18 @@ struct code;
  * @at: The lookup. A root has the stop "root", and no other frame has.
  * @possible: The frame is in code, and a call there can have led to its callee.
  * @planted: Its address follows no call, but ends a coroutine.
+ * @is_plain: A stride can go on from here.
  */
 struct cfi_frame {
 	struct cfi_lookup at;
-	bool possible, planted;
+	bool possible, planted, is_plain;
+};
+
+/* The machine's cache of these. A caller is under its code ID, return address and callee. */
+static const struct addr_cache_type checked_frames = {
+	.name = "checked frames",
+	.bits = 14,
+	.value_size = sizeof(struct cfi_frame),
 };
 
 /**

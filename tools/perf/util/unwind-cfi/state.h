@@ -2,6 +2,8 @@
 #ifndef __PERF_UNWIND_CFI_STATE_H
 #define __PERF_UNWIND_CFI_STATE_H
 
+#include <linux/hash.h>
+
 #include "unwind-cfi/arch.h"
 #include "unwind-cfi/dump.h"
 
@@ -29,6 +31,16 @@ static inline void cfi_state__set(struct cfi_state *state, unsigned int reg, u64
 {
 	state->regs[reg] = val;
 	state->valid |= 1ULL << reg;
+}
+
+/* The state of a struct unwind_frame: a hash of those @regs that are in @mask. */
+static inline u32 cfi_regs__hash(const u64 *regs, u64 mask)
+{
+	u64 hash = 0;
+
+	for (; mask; mask &= mask - 1)
+		hash = (hash ^ regs[__builtin_ctzll(mask)]) * GOLDEN_RATIO_64;
+	return hash >> 32;
 }
 
 #endif /* __PERF_UNWIND_CFI_STATE_H */

@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <string.h>
 #include <linux/bits.h>
-#include <linux/hash.h>
 #include <linux/perf_event.h>
 
 #include "code/flow.h"
@@ -17,6 +16,7 @@
 #include "unwind-cfi/check.h"
 #include "unwind-cfi/frame-pointer.h"
 #include "unwind-cfi/rule.h"
+#include "unwind-cfi/stride.h"
 #include "unwind-stop.h"
 
 /* In bytes: a CFA further up than this has left the stack. */
@@ -56,15 +56,6 @@ bool cfi_state__init(struct cfi_state *state, struct thread *thread, struct perf
 		.data = (const void *)sample->user_stack.data,
 	};
 	return cfi_state__has(state, arch->sp) && cfi_state__has(state, arch->pc);
-}
-
-static u32 cfi_state__hash(const struct cfi_state *state)
-{
-	u64 hash = 0;
-
-	for (u64 todo = state->valid & state->arch->callee_saved; todo; todo &= todo - 1)
-		hash = (hash ^ state->regs[__builtin_ctzll(todo)]) * GOLDEN_RATIO_64;
-	return hash >> 32;
 }
 
 /* After a step by frame pointer on arm64, only the frame's own record shows where SP was. */
@@ -385,10 +376,18 @@ static void walk__run(struct walk *walk, struct unwind_stack *stack)
 	walk->frame = frame->is_activation ? code__check_leaf(&walk->code, frame->ip) :
 					     code__check_caller(&walk->code, frame->ip, 0);
 	for (;;) {
-		bool signal = walk->frame.at.rule && walk->frame.at.rule->signal;
-		u64 sp = state->regs[arch->sp];
+		bool signal;
 		int outcome;
+		u64 sp;
 
+		if (walk->frame.is_plain && !walk->failed_at &&
+		    cfi__stride(stack, &walk->code, walk->state, &walk->frame)) {
+			frame = unwind_stack__last(stack);
+			walk->by_fp = false;
+		}
+
+		signal = walk->frame.at.rule && walk->frame.at.rule->signal;
+		sp = state->regs[arch->sp];
 		unwind_dump__prefetch(&state->dump, sp);
 		if (stack->nr < walk->failed_at && walk->failed_at - stack->nr <= SUSPECTS_MAX)
 			outcome = walk__step_suspect(walk, frame);
@@ -398,7 +397,7 @@ static void walk__run(struct walk *walk, struct unwind_stack *stack)
 			stack->stop = outcome;
 			return;
 		}
-		frame->state = cfi_state__hash(state);
+		frame->state = cfi_regs__hash(state->regs, state->valid & arch->callee_saved);
 
 		frame = unwind_stack__push(stack, state->regs[arch->pc], walk->origin,
 					   walk->interrupted || walk->frame.planted);
