@@ -16,7 +16,7 @@ from pathlib import Path
 from patches import ROOT, TREE, git, own_files
 
 ADDS = re.compile(r"(?m)^Adds: *(\S+) *\n")
-OBJECT = re.compile(r"\+= (\S+)\.o$")
+OBJECT = re.compile(r"([\w-]+)\.o(?:$|:)")
 
 
 def author() -> dict[str, str]:

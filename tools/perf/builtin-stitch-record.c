@@ -256,7 +256,7 @@ static int stitch_record__start(struct record_hooks *hooks, struct record_opts *
 	if (opts->target.pid)
 		run->workers = workers__new(opts->target.pid);
 
-	/* This reads every process's descriptors. The stitcher would do so while samples pile up. */
+	/* This reads every process's descriptors. The stitcher would, while samples pile up. */
 	perf_pmus__scan(NULL);
 
 	err = stitch_record__fork(run);

@@ -13,8 +13,7 @@
 #include "util/data.h"
 #include "util/debug.h"
 #include "util/skid/repair.h"
-#include "util/stitch/cmd-fold.h"
-#include "util/stitch/cmd-stat.h"
+#include "util/stitch/commands.h"
 #include "util/stitch/convert.h"
 #include "util/stitch/summary.h"
 #include "util/symbol.h"
@@ -24,9 +23,12 @@ static const struct {
 	const char *name;
 	int (*run)(int argc, const char **argv);
 } subcommands[] = {
-	{ "fold", cmd_stitch_fold },
-	{ "stat", cmd_stitch_stat },
 	{ "record", cmd_stitch_record },
+	{ "flame", cmd_stitch_flame },
+	{ "stat", cmd_stitch_stat },
+	{ "diff", cmd_stitch_diff },
+	{ "fold", cmd_stitch_fold },
+	{ "pprof", cmd_stitch_pprof },
 };
 
 static int stitch_file(int argc, const char **argv)
@@ -34,8 +36,8 @@ static int stitch_file(int argc, const char **argv)
 	static const char * const usage[] = {
 		"perf stitch [<options>]",
 		"perf stitch record [<perf record's options>] -- <command>",
-		"perf stitch stat [<options>]",
-		"perf stitch fold [<options>]",
+		"perf stitch {flame|stat|fold|pprof} [<options>]",
+		"perf stitch diff [<options>] <before> <after>",
 		NULL
 	};
 	struct callchain_convert_opts opts = {

@@ -186,7 +186,8 @@ static int test__batches(struct test_suite *test __maybe_unused, int subtest __m
 	}
 
 	TEST_ASSERT_VAL("unbalanced", books__close(&books));
-	TEST_ASSERT_VAL("each thread's total", !memcmp(by_thread, books.by_thread, sizeof(by_thread)));
+	TEST_ASSERT_VAL("each thread's total",
+			!memcmp(by_thread, books.by_thread, sizeof(by_thread)));
 	TEST_ASSERT_VAL("without a stack", books.ns[NO_STACK][WAIT_SLEEPING] == by_stack[NO_STACK]);
 	TEST_ASSERT_VAL("too many samples", books.nr_samples < 20 * 5500);
 	for (int i = 0; i < NR_STACKS; i++) {

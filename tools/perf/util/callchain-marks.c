@@ -26,6 +26,13 @@ static const struct {
 	  "found by reading the instructions of its callee, which has no usable unwind table" },
 };
 
+const char *callchain_origin__meaning(enum callchain_origin origin)
+{
+	int mark = callchain_origin__mark(origin);
+
+	return mark < 0 ? "" : legends[mark].meaning;
+}
+
 void callchain_marks__add_current(struct callchain_marks *marks,
 				  const struct callchain_cursor *cursor)
 {

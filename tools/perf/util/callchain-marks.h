@@ -72,6 +72,9 @@ static inline int callchain_origin__mark(enum callchain_origin origin)
 	}
 }
 
+/* What the mark of @origin means, as a clause; empty if it gets none. */
+const char *callchain_origin__meaning(enum callchain_origin origin);
+
 /* Count @samples that have the entry from @origin, at an @end of a run or within one. */
 static inline void callchain_marks__add(struct callchain_marks *marks,
 					enum callchain_origin origin, bool end, u32 samples)

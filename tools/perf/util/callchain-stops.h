@@ -70,7 +70,8 @@ void callchain_stops__add_whole(struct callchain_stops *stops, const struct perf
  */
 const struct stack_break *callchain_stops__add_cut(struct callchain_stops *stops,
 						   const struct perf_sample *sample,
-						   const struct callchain_cursor *cursor, u64 weight,
+						   const struct callchain_cursor *cursor,
+						   u64 weight,
 						   const struct callchain_cursor_node **culprit);
 
 /* Leaves @stops zeroed. Its session must still exist. */

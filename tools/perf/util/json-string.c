@@ -5,9 +5,13 @@
 #include <string.h>
 #include <linux/types.h>
 
+#include "strbuf.h"
+
 #define UNICODE_MAX	0x10ffff
 #define SURROGATE_MIN	0xd800
 #define SURROGATE_MAX	0xdfff
+/* U+FFFD */
+#define REPLACEMENT	"\xef\xbf\xbd"
 
 /* The bytes of the character that @text starts with; 0 if it is malformed. */
 static int utf8__length(const char *text)
@@ -50,6 +54,30 @@ size_t utf8__span(const char *text)
 	while (text[span] && (len = utf8__length(text + span)) != 0)
 		span += len;
 	return span;
+}
+
+int strbuf_add_utf8(struct strbuf *sb, const char *text)
+{
+	int err = 0;
+
+	while (!err && *text) {
+		size_t valid = utf8__span(text);
+
+		err = strbuf_add(sb, text, valid);
+		text += valid;
+		/* The kernel cuts a thread's name at 15 bytes, even inside a character. */
+		if (!err && *text) {
+			err = strbuf_addstr(sb, REPLACEMENT);
+			text++;
+		}
+	}
+	return err;
+}
+
+void fputs_printable(const char *text, FILE *fp)
+{
+	for (; *text; text++)
+		fputc((unsigned char)*text < ' ' || *text == 0x7f ? '?' : *text, fp);
 }
 
 void json__fputs(const char *text, FILE *fp)

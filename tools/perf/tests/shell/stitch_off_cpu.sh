@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf stitch record --off-cpu accounts for elapsed time (exclusive)
 # SPDX-License-Identifier: GPL-2.0
+# perf stitch record --off-cpu accounts for elapsed time (exclusive)
 
 # shellcheck source=lib/stitch_record.sh
 . "$(dirname "$0")"/lib/stitch_record.sh

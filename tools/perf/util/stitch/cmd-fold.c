@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* perf stitch fold: one line for each distinct stack, as flame graph tools read them. */
-#include "stitch/cmd-fold.h"
+#include "stitch/commands.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -18,13 +18,18 @@
 #include "dso.h"
 #include "evsel.h"
 #include "hashmap.h"
+#include "jit/generated.h"
 #include "json-string.h"
 #include "map.h"
+#include "profile/intern.h"
+#include "profile/names.h"
 #include "sample.h"
+#include "stitch/findings.h"
 #include "stitch/reader.h"
 #include "strbuf.h"
 #include "symbol.h"
 #include "thread.h"
+#include "u64-map.h"
 
 struct folded {
 	u64 weight;
@@ -33,7 +38,9 @@ struct folded {
 
 struct fold {
 	struct stitch_reader reader;
-	bool period, origins, comm;
+	bool period, origins, comm, shorten, marks;
+	/* By symbol. */
+	struct u64_map short_names;
 	/* From a stack's text to its struct folded. */
 	struct hashmap stacks;
 	struct strbuf line;
@@ -41,26 +48,11 @@ struct fold {
 	bool mixed_events;
 };
 
-/* U+FFFD, which stands for bytes that are not UTF-8. */
-#define REPLACEMENT	"\xef\xbf\xbd"
-
 /* Add a frame, or a part of one, as UTF-8 with nothing in it that could end a frame or a line. */
 static int line__add_text(struct strbuf *line, const char *text)
 {
 	size_t start = line->len;
-	int err = 0;
-
-	while (!err && *text) {
-		size_t valid = utf8__span(text);
-
-		err = strbuf_add(line, text, valid);
-		text += valid;
-		/* The kernel cuts a thread's name at 15 bytes, even inside a character. */
-		if (!err && *text) {
-			err = strbuf_addstr(line, REPLACEMENT);
-			text++;
-		}
-	}
+	int err = strbuf_add_utf8(line, text);
 
 	for (size_t i = start; i < line->len; i++) {
 		if (line->buf[i] == ';')
@@ -104,23 +96,72 @@ static int line__add_dso(struct strbuf *line, const char *name)
 	return strbuf_addch(line, ']');
 }
 
-static int fold__add_node(struct fold *fold, const struct callchain_cursor_node *node)
+/* The symbol's name, shortened if that is wanted; NULL if there is no memory. */
+static const char *fold__name(struct fold *fold, const struct symbol *sym)
 {
-	const char *dso = node->ms.map ? dso__short_name(map__dso(node->ms.map)) : "unknown";
+	struct strbuf name = STRBUF_INIT;
+	char *known;
+
+	if (!fold->shorten)
+		return sym->name;
+
+	known = u64_map__find(&fold->short_names, (uintptr_t)sym);
+	if (known)
+		return known;
+
+	if (name__shorten(sym->name, &name) ||
+	    u64_map__set(&fold->short_names, (uintptr_t)sym, name.buf)) {
+		strbuf_release(&name);
+		return NULL;
+	}
+	return name.buf;
+}
+
+/* The ending by which flamegraph.pl colours a frame. */
+static const char *flamegraph_mark(const struct dso *dso, bool is_inlined)
+{
+	if (dso && dso__kernel(dso))
+		return "_[k]";
+	if (is_inlined)
+		return "_[i]";
+	return dso__is_generated(dso) ? "_[j]" : "";
+}
+
+static int fold__add_node(struct fold *fold, const struct callchain_cursor_node *node,
+			  bool is_inlined)
+{
+	const struct dso *dso = node->ms.map ? map__dso(node->ms.map) : NULL;
 	struct strbuf *line = &fold->line;
+	const char *name;
 	int err;
 
-	if (node->ms.sym && *node->ms.sym->name)
-		err = line__add_frame(line, node->ms.sym->name);
-	else
-		err = line__add_dso(line, dso);
+	if (callchain_cursor_node__has_name(node)) {
+		name = fold__name(fold, node->ms.sym);
+		err = name ? line__add_frame(line, name) : -ENOMEM;
+	} else {
+		err = line__add_dso(line, dso ? dso__short_name(dso) : "unknown");
+	}
 	if (err)
 		return err;
 
 	line__hide_number(line);
 	if (fold->origins && callchain_origin__mark(node->origin) >= 0)
-		return strbuf_addf(line, " [%s]", callchain_origin__name(node->origin));
-	return 0;
+		err = strbuf_addf(line, " [%s]", callchain_origin__name(node->origin));
+	if (!err && fold->marks)
+		err = strbuf_addstr(line, flamegraph_mark(dso, is_inlined));
+	return err;
+}
+
+static int fold__add_cursor(struct fold *fold, const struct callchain_cursor *cursor)
+{
+	const struct callchain_cursor_node *node = cursor->first, *real = NULL;
+	int err = 0;
+
+	if (cursor->stop != CALLCHAIN_STOP_ROOT)
+		err = line__add_frame(&fold->line, "[truncated]");
+	for (u64 i = 0; !err && i < cursor->nr; i++, node = node->next)
+		err = fold__add_node(fold, node, callchain_cursor_node__is_inlined(node, &real));
+	return err;
 }
 
 static int fold__count_line(struct fold *fold, u64 weight)
@@ -146,9 +187,7 @@ static int fold__count_line(struct fold *fold, u64 weight)
 static int fold__stack(struct stitch_reader *reader, const struct read_stack *stack)
 {
 	struct fold *fold = container_of(reader, struct fold, reader);
-	const struct callchain_cursor *cursor = stack->cursor;
 	const struct perf_sample *sample = stack->sample;
-	const struct callchain_cursor_node *node = cursor->first;
 	int err = strbuf_setlen(&fold->line, 0);
 
 	if (!fold->first_event)
@@ -159,10 +198,7 @@ static int fold__stack(struct stitch_reader *reader, const struct read_stack *st
 
 	if (!err && fold->comm)
 		err = line__add_frame(&fold->line, thread__comm_str(stack->thread));
-	if (!err && cursor->stop != CALLCHAIN_STOP_ROOT)
-		err = line__add_frame(&fold->line, "[truncated]");
-	for (u64 i = 0; !err && i < cursor->nr; i++, node = node->next)
-		err = fold__add_node(fold, node);
+	err = err ?: fold__add_cursor(fold, stack->cursor);
 	if (!err && stack->leaf)
 		err = line__add_frame(&fold->line, stack->leaf);
 	if (err)
@@ -200,16 +236,6 @@ static int fold__print(struct fold *fold, FILE *fp)
 	return 0;
 }
 
-static size_t text_hash(long key, void *ctx __maybe_unused)
-{
-	return str_hash((const char *)key);
-}
-
-static bool text_equal(long key1, long key2, void *ctx __maybe_unused)
-{
-	return !strcmp((const char *)key1, (const char *)key2);
-}
-
 int cmd_stitch_fold(int argc, const char **argv)
 {
 	static const char * const usage[] = { "perf stitch fold [<options>]", NULL };
@@ -223,10 +249,15 @@ int cmd_stitch_fold(int argc, const char **argv)
 		OPT_BOOLEAN(0, "origins", &fold.origins,
 			    "mark inferred frames, as in 'main [joined]'"),
 		OPT_BOOLEAN(0, "comm", &fold.comm, "start each stack with its thread's name"),
-		OPT_BOOLEAN(0, "inline", &fold.reader.inlines, "show inlined functions (default)"),
+		OPT_BOOLEAN(0, "short-names", &fold.shorten,
+			    "leave template arguments and parameters out of names"),
+		OPT_BOOLEAN(0, "marks", &fold.marks,
+			    "end kernel, inlined and generated frames with _[k], _[i] and _[j]"),
+		OPT_INLINE(&fold.reader.inlines),
 		OPT_NAME_FUNCTIONS(),
 		OPT_PARENT(stitch_reader_options)
 	};
+	struct u64_map_slot *slot;
 	struct hashmap_entry *cur;
 	size_t bucket;
 	int err;
@@ -234,12 +265,15 @@ int cmd_stitch_fold(int argc, const char **argv)
 	if (parse_options(argc, argv, options, usage, 0))
 		usage_with_options(usage, options);
 
-	hashmap__init(&fold.stacks, text_hash, text_equal, /*ctx=*/NULL);
+	hashmap__init_for_strings(&fold.stacks);
 	err = stitch_reader__run(&fold.reader) ?: fold__print(&fold, stdout);
 
 	hashmap__for_each_entry((&fold.stacks), cur, bucket)
 		free(cur->pvalue);
 	hashmap__clear(&fold.stacks);
+	u64_map__for_each(&fold.short_names, slot)
+		free(slot->value);
+	u64_map__exit(&fold.short_names);
 	strbuf_release(&fold.line);
 	stitch_reader__exit(&fold.reader);
 	return err;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* perf stitch stat: how far a profile can be trusted, and what would make it better. */
-#include "stitch/cmd-stat.h"
+#include "stitch/commands.h"
 
 #include <stdio.h>
 #include <linux/kernel.h>

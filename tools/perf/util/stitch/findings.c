@@ -138,3 +138,21 @@ const char *callchain_cursor_node__function(const struct callchain_cursor_node *
 {
 	return callchain_cursor_node__has_name(node) ? node->ms.sym->name : UNKNOWN;
 }
+
+/*
+ * The symbol cannot tell: that of "f" in a function called "f.isra.0" is marked as
+ * inlined too. But inlined frames have the address of the real one. If that itself
+ * comes again, the function has called itself.
+ */
+bool callchain_cursor_node__is_inlined(const struct callchain_cursor_node *node,
+				       const struct callchain_cursor_node **real)
+{
+	const struct callchain_cursor_node *outer = *real;
+
+	if (outer && node->ip == outer->ip && node->return_address == outer->return_address &&
+	    (node->ms.sym != outer->ms.sym || node->srcline != outer->srcline))
+		return true;
+
+	*real = node;
+	return false;
+}

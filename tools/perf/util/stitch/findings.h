@@ -68,4 +68,14 @@ const char *callchain_cursor_node__function(const struct callchain_cursor_node *
 
 bool callchain_cursor_node__has_name(const struct callchain_cursor_node *node);
 
+/**
+ * callchain_cursor_node__is_inlined - Tell inlined frames from real ones.
+ * @node: Each frame of a stack in turn, from the outermost.
+ * @real: Starts as NULL. It is kept at the last frame that was not inlined.
+ *
+ * Return: Whether @node is inlined into its caller.
+ */
+bool callchain_cursor_node__is_inlined(const struct callchain_cursor_node *node,
+				       const struct callchain_cursor_node **real);
+
 #endif /* __PERF_STITCH_FINDINGS_H */

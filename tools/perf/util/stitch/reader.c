@@ -90,6 +90,8 @@ static bool stitch_reader__wants(const struct stitch_reader *reader, struct evse
 		if (!reader->everything)
 			return false;
 	}
+	if (reader->one_event && reader->cpu_event)
+		return evsel__counts_like(evsel, reader->cpu_event);
 	if (selection__names_events())
 		return selection__names(evsel);
 	return evsel != reader->wait_event || !reader->cpu_event;
@@ -375,6 +377,23 @@ static int stitch_reader__check(const struct stitch_reader *reader)
 	return -EINVAL;
 }
 
+static void stitch_reader__tell_of_others(const struct stitch_reader *reader)
+{
+	struct evsel *evsel;
+
+	if (!reader->one_event || !reader->cpu_event || selection__names_events())
+		return;
+
+	evlist__for_each_entry(reader->session->evlist, evsel) {
+		if (evsel != reader->wait_event && !evsel__is_dummy_event(evsel) &&
+		    !evsel__counts_like(evsel, reader->cpu_event)) {
+			pr_warning("%s has several events. This is %s; choose another with --event.\n",
+				   reader->path, evsel__name(reader->cpu_event));
+			return;
+		}
+	}
+}
+
 int stitch_reader__run(struct stitch_reader *reader)
 {
 	static char stitched[PATH_MAX];
@@ -422,6 +441,8 @@ int stitch_reader__run(struct stitch_reader *reader)
 	else if (session_done())
 		err = -EINTR;
 	err = err ?: wall_clock__finish(&reader->clock) ?: stitch_reader__check(reader);
+	if (!err)
+		stitch_reader__tell_of_others(reader);
 	if (err || reader->nr_stacks || !selection__is_narrow())
 		return err;
 

@@ -46,6 +46,7 @@ struct read_stack {
  * @wall: Take what makes up elapsed time: the waits, one CPU event, and what that
  *	leaves over. Otherwise waits are taken only if -e names them.
  * @everything: Take all that, if the recording has waits, and the other events too.
+ * @one_event: Take only the first event that is chosen, and say so if there are more.
  * @session: The recording. Its symbols and dsos last until stitch_reader__exit().
  * @records: The number of sample records of the events that were taken. A group may
  *	make several samples of one.
@@ -63,7 +64,7 @@ struct read_stack {
 struct stitch_reader {
 	int (*stack)(struct stitch_reader *reader, const struct read_stack *stack);
 	const char *path;
-	bool inlines, wall, everything;
+	bool inlines, wall, everything, one_event;
 	struct perf_session *session;
 	u64 records;
 	struct lost_samples lost;
@@ -81,6 +82,8 @@ extern const struct option stitch_sample_options[];
 
 #define OPT_WALL(wall) \
 	OPT_BOOLEAN(0, "wall", wall, "add up elapsed time, on and off the CPU, in nanoseconds")
+#define OPT_INLINE(inlines) \
+	OPT_BOOLEAN(0, "inline", inlines, "show inlined functions (default)")
 
 /* Read the recording. Return 0, or a negative errno after printing the cause. */
 int stitch_reader__run(struct stitch_reader *reader);

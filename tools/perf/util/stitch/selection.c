@@ -107,7 +107,9 @@ bool selection__is_narrow(void)
 bool selection__has_place(const struct selection *selection, const struct perf_sample *sample,
 			  struct thread *thread)
 {
-	if (selection->cpus && !perf_cpu_map__has(selection->cpus, (struct perf_cpu){ sample->cpu }))
+	struct perf_cpu cpu = { sample->cpu };
+
+	if (selection->cpus && !perf_cpu_map__has(selection->cpus, cpu))
 		return false;
 	return !thread__is_filtered(thread);
 }

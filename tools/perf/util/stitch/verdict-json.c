@@ -2,60 +2,11 @@
 /* A verdict, for programs. Keys are only ever added. */
 #include "stitch/verdict.h"
 
-#include <inttypes.h>
 #include <stdint.h>
 #include <linux/kernel.h>
 
 #include "callchain-origin.h"
-#include "json-string.h"
-
-struct json {
-	FILE *fp;
-	size_t top;
-	/* How many objects are open. */
-	int depth;
-	/* The innermost object has no member yet. */
-	bool empty;
-};
-
-static void json__key(struct json *json, const char *key)
-{
-	/* The members of the verdict itself get a line each. */
-	if (json->depth == 1)
-		fprintf(json->fp, "%s\n  \"%s\": ", json->empty ? "" : ",", key);
-	else
-		fprintf(json->fp, "%s\"%s\": ", json->empty ? "" : ", ", key);
-	json->empty = false;
-}
-
-static void json__number(struct json *json, const char *key, u64 value)
-{
-	json__key(json, key);
-	fprintf(json->fp, "%" PRIu64, value);
-}
-
-static void json__string(struct json *json, const char *key, const char *value)
-{
-	json__key(json, key);
-	json__fputs(value, json->fp);
-}
-
-/* @key is NULL for an object that is no member of another. */
-static void json__open(struct json *json, const char *key)
-{
-	if (key)
-		json__key(json, key);
-	fputc('{', json->fp);
-	json->depth++;
-	json->empty = true;
-}
-
-static void json__close(struct json *json)
-{
-	json->depth--;
-	json->empty = false;
-	fputs(json->depth ? "}" : "\n}\n", json->fp);
-}
+#include "stitch/json.h"
 
 /* A list of up to @max objects, whose members @print gives. */
 static void json__list(struct json *json, const char *key, const struct findings *findings,
@@ -64,8 +15,7 @@ static void json__list(struct json *json, const char *key, const struct findings
 	json__key(json, key);
 	fputc('[', json->fp);
 	for (size_t i = 0; i < min(max, findings->nr); i++) {
-		fprintf(json->fp, "%s\n%*s", i ? "," : "", 2 * (json->depth + 1), "");
-		json__open(json, /*key=*/NULL);
+		json__open_item(json, i);
 		print(json, findings->items[i]);
 		json__close(json);
 	}
@@ -90,7 +40,7 @@ static void print_break(struct json *json, const struct finding *in_dso)
 	json__string(json, "stop", callchain_stop__name(in_dso->stop));
 	json__number(json, "samples", in_dso->samples);
 	json__string(json, "cure", in_dso->cure);
-	json__list(json, "functions", &in_dso->parts, json->top, print_function);
+	json__list(json, "functions", &in_dso->parts, json->max_items, print_function);
 }
 
 static void print_cause(struct json *json, const struct finding *cause)
@@ -99,13 +49,13 @@ static void print_cause(struct json *json, const struct finding *cause)
 	json__string(json, "stop", callchain_stop__name(cause->stop));
 	json__number(json, "samples", cause->samples);
 	json__string(json, "cure", cause->cure);
-	json__list(json, "places", &cause->parts, json->top, print_place);
+	json__list(json, "places", &cause->parts, json->max_items, print_place);
 }
 
 static void print_contest(struct json *json, const struct finding *place)
 {
 	print_place(json, place);
-	json__list(json, "callers", &place->parts, json->top, print_place);
+	json__list(json, "callers", &place->parts, json->max_items, print_place);
 }
 
 static void print_unnamed(struct json *json, const struct finding *dso)
@@ -165,7 +115,7 @@ static void print_states(struct json *json, const struct verdict *verdict)
 
 void verdict__fprintf_json(const struct verdict *verdict, size_t top, FILE *fp)
 {
-	struct json json = { .fp = fp, .top = top };
+	struct json json = { .fp = fp, .max_items = top };
 
 	json__open(&json, /*key=*/NULL);
 	print_counts(&json, verdict);

@@ -8,6 +8,7 @@
 #include <linux/time64.h>
 
 #include "callchain-origin.h"
+#include "json-string.h"
 
 /* In columns: a count and its share. */
 #define COUNT_WIDTH	20
@@ -38,18 +39,11 @@ static void print_count(const struct verdict *verdict, FILE *fp, u64 part, u64 a
 	fprintf(fp, " %6.1f%%  ", percent(part, all));
 }
 
-/* A name must neither start a line of its own nor steer the terminal. */
-static void print_name(FILE *fp, const char *name)
-{
-	for (; *name; name++)
-		fputc((unsigned char)*name < ' ' || *name == 0x7f ? '?' : *name, fp);
-}
-
 static void print_place(FILE *fp, const struct finding *place)
 {
-	print_name(fp, place->function);
+	fputs_printable(place->function, fp);
 	fputs(" in ", fp);
-	print_name(fp, place->dso);
+	fputs_printable(place->dso, fp);
 	fputc('\n', fp);
 }
 
@@ -96,7 +90,7 @@ static void print_head(const struct verdict *verdict, FILE *fp)
 		const struct finding *map = verdict->reused_maps.items[i];
 
 		fputs("\nWarning: ", fp);
-		print_name(fp, map->dso);
+		fputs_printable(map->dso, fp);
 		fprintf(fp, " reuses addresses, for %" PRIu64 " of its functions.\n", map->frames);
 		fputs("Earlier samples there are shown under the later name. A jitdump tells them\n"
 		      "apart: see 'perf inject --jit'.\n", fp);
@@ -205,7 +199,7 @@ static void print_joins(const struct verdict *verdict, size_t top, FILE *fp)
 			else
 				fprintf(fp, "%" PRIu64, rival->samples);
 			fputs(" stacks show the caller ", fp);
-			print_name(fp, rival->function);
+			fputs_printable(rival->function, fp);
 			fputc('\n', fp);
 		}
 	}
@@ -230,7 +224,7 @@ static void print_unnamed(const struct verdict *verdict, size_t top, FILE *fp)
 		if (!verdict->is_wall)
 			fprintf(fp, "%" PRIu64 " ", dso->frames);
 		fprintf(fp, "frame%s in ", dso->frames == 1 ? "" : "s");
-		print_name(fp, dso->dso);
+		fputs_printable(dso->dso, fp);
 		fputc('\n', fp);
 		/* Neighbours share a cure. */
 		if (i + 1 == nr || strcmp(dso->cure, verdict->unnamed.items[i + 1]->cure))

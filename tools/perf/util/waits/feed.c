@@ -93,7 +93,10 @@ static void add_sample(void *arg, struct wait_task task, enum wait_state state, 
 	sample.raw_size = sizeof(raw);
 	sample.raw_data = &raw;
 	sample.misc = sample.cpumode;
-	event.header = (struct perf_event_header){ .type = PERF_RECORD_SAMPLE, .misc = sample.misc };
+	event.header = (struct perf_event_header){
+		.type = PERF_RECORD_SAMPLE,
+		.misc = sample.misc,
+	};
 	feed->err = feed->err ?: feed->prepare(feed->arg, &event, &sample, walk, feed->machine) ?:
 		    converter__add_sample(feed->conv, &event, &sample, feed->machine);
 }

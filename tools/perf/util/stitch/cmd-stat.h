@@ -1,8 +1,0 @@
-/* SPDX-License-Identifier: GPL-2.0 */
-#ifndef __PERF_STITCH_CMD_STAT_H
-#define __PERF_STITCH_CMD_STAT_H
-
-/* perf stitch stat. Returns 0, or a negative errno after printing the cause. */
-int cmd_stitch_stat(int argc, const char **argv);
-
-#endif /* __PERF_STITCH_CMD_STAT_H */
