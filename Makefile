@@ -43,8 +43,10 @@ PROGRAMS = perf perf-archive \
 .PHONY: all base libraries bpf-tools tree stock patches demo bench check lint series \
 	check-series check-vm matrix man install deb sanitized sanitize fuzz clean distclean
 
+# This perf is not installed, so it finds its Python scripts in the tree.
 all: libraries bpf-tools tree
-	@scripts/build.sh $(TREE) $(BUILD)/obj $(FEATURES) $(addprefix $(BUILD)/obj/,$(PROGRAMS))
+	@scripts/build.sh $(TREE) $(BUILD)/obj $(FEATURES) perfexecdir=$(TREE)/tools/perf \
+		$(addprefix $(BUILD)/obj/,$(PROGRAMS))
 	@ln -sf $(addprefix obj/,$(PROGRAMS)) $(BUILD)/
 
 libraries:

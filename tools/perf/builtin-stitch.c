@@ -55,6 +55,8 @@ static int stitch_file(int argc, const char **argv)
 		OPT_BOOLEAN(0, "join", &opts.join,
 			    "complete cut stacks from other samples (default; see --no-join)"),
 		OPT_SKID_REPAIR(),
+		OPT_BOOLEAN(0, "no-branches", &opts.no_branches,
+			    "leave branch records out, for viewers that take them for the callers"),
 		OPT_CALLBACK(0, "symfs", NULL, "directory",
 			     "look for files relative to this directory", symbol__config_symfs),
 		OPT_CALLBACK(0, "unwind-style", NULL, "unwind style",

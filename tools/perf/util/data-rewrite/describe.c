@@ -21,7 +21,7 @@ static struct perf_event_attr edited_attr(const struct data_describer *desc, str
 {
 	struct perf_event_attr attr = evsel->core.attr;
 
-	desc->edit_attr(&attr);
+	desc->edit_attr(desc, &attr);
 	return attr;
 }
 
@@ -81,6 +81,17 @@ static int copy_attr(const struct data_describer *desc, struct evsel *evsel)
 	return data_writer__attr(desc->writer, &attr, evsel->core.id, evsel->core.ids);
 }
 
+static bool has_branch_stacks(const struct data_describer *desc)
+{
+	struct evsel *evsel;
+
+	evlist__for_each_entry(desc->session->evlist, evsel) {
+		if (edited_attr(desc, evsel).sample_type & PERF_SAMPLE_BRANCH_STACK)
+			return true;
+	}
+	return false;
+}
+
 static int copy_feature(const struct data_describer *desc, int feat, const void *data, size_t size)
 {
 	switch (feat) {
@@ -88,6 +99,10 @@ static int copy_feature(const struct data_describer *desc, int feat, const void 
 	case HEADER_COMPRESSED:
 	case HEADER_DIR_FORMAT:
 		return 0;
+	case HEADER_BRANCH_STACK:
+		if (!has_branch_stacks(desc))
+			return 0;
+		return data_writer__feature(desc->writer, feat, data, size);
 	case HEADER_EVENT_DESC:
 		return write_event_desc(desc);
 	default:

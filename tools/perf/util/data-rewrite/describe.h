@@ -16,7 +16,7 @@ union perf_event;
 struct data_describer {
 	struct perf_session *session;
 	struct data_writer *writer;
-	void (*edit_attr)(struct perf_event_attr *attr);
+	void (*edit_attr)(const struct data_describer *desc, struct perf_event_attr *attr);
 };
 
 /* Copy the attributes and features of a file's header. A pipe's header has none. */

@@ -26,12 +26,16 @@ static int profile__add_function(struct profile *profile, const char *name,
 		.name = name_index,
 		.kind = kind,
 		.scope = profile->opts.by_name ? 0 : dso_index,
-		.dso = dso_index,
 	};
+	int index;
 
 	if (name_index < 0 || dso_index < 0)
 		return -ENOMEM;
-	return intern_table__add(&profile->functions, &function);
+
+	index = intern_table__add(&profile->functions, &function);
+	if (index >= 0)
+		profile__function(profile, index)->dso = dso_index;
+	return index;
 }
 
 int profile__add_stand_in(struct profile *profile, const char *name, enum function_kind kind,

@@ -12,6 +12,7 @@
 #include "strbuf.h"
 
 #define ANONYMOUS	"(anonymous namespace)::"
+#define CLONE		" [clone ."
 #define DIGITS		"0123456789"
 
 static bool is_word_char(char c)
@@ -53,14 +54,12 @@ static const char *skip_group(const char *name, const char *pos)
 		}
 
 		/* In parentheses, '<' and '>' may compare. */
-		if (*pos == open && !parentheses)
+		if (open == '<' && strchr("()", *pos))
+			parentheses += *pos == '(' ? 1 : -1;
+		else if (*pos == open && !parentheses)
 			depth++;
 		else if (*pos == close && !parentheses && !--depth)
 			return pos + 1;
-		else if (*pos == '(')
-			parentheses++;
-		else if (*pos == ')')
-			parentheses--;
 		pos++;
 	}
 	return NULL;
@@ -86,7 +85,29 @@ static const char *skip_clutter(const char *name, const char *pos, bool after_na
 			end += strlen(qualifiers[i]);
 	}
 	/* Python's "py::<module>:file" has none of these after it. */
-	return end && (strstarts(end, "::") || strchr("<([ #.,)", *end)) ? end : NULL;
+	return end && (strstarts(end, "::") || strchr("<([ #.,)@*&", *end)) ? end : NULL;
+}
+
+/* As in "@@GLIBC_2.34", but not "@plt". */
+static bool is_version(const char *text)
+{
+	return text[0] == '@' && (text[1] == '@' || isupper(text[1])) && !strchr(text, ' ');
+}
+
+/* @out has all that comes before a function's parameters. */
+static int drop_return_type(struct strbuf *out)
+{
+	/* There is a space in "operator new", and in the name of a thunk. */
+	const char *limit = strstr(out->buf, "operator") ?: out->buf + out->len;
+	const char *space = memrchr(out->buf, ' ', limit - out->buf);
+	size_t len;
+
+	if (!space || strchr(out->buf, '/') || strstr(out->buf, " thunk to "))
+		return 0;
+
+	len = strlen(space + 1);
+	memmove(out->buf, space + 1, len);
+	return strbuf_setlen(out, len);
 }
 
 /* Add the text from @pos to @end, less the clutter. */
@@ -100,7 +121,10 @@ static int add_plain(struct strbuf *out, const char *name, const char *pos, cons
 		size_t operator = operator_length(name, pos);
 
 		if (next) {
+			err = *pos == '(' ? drop_return_type(out) : 0;
 			pos = next;
+		} else if (is_version(pos) || strstarts(pos, CLONE)) {
+			break;
 		} else if (strstarts(pos, ANONYMOUS)) {
 			pos += strlen(ANONYMOUS);
 		} else {
@@ -167,7 +191,7 @@ static bool is_clone_suffix(const char *text)
 	while (*text) {
 		const char *start = text;
 
-		if (strstarts(text, " [clone ."))
+		if (strstarts(text, CLONE))
 			return true;
 
 		for (size_t i = 0; i < ARRAY_SIZE(numbered); i++) {

@@ -11,7 +11,7 @@ struct strbuf;
  * @name: A demangled name in any language.
  * @out: The short name replaces what this holds.
  *
- * Template arguments, parameters, Rust's traits and Go's import paths go:
+ * Types, template arguments, versions, Rust's traits and Go's import paths go:
  *
  *   std::vector<int, std::allocator<int> >::push_back(int&&)   std::vector::push_back
  *   <alloc::vec::Vec<T> as core::ops::Drop>::drop              alloc::vec::Vec::drop

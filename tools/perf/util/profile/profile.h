@@ -45,7 +45,7 @@ enum function_kind {
  * @name: Code without a name has that of its file, in brackets.
  * @kind: An enum function_kind.
  * @scope: What tells it from others of its name: @dso, or 0 if nothing is to.
- * @dso: The path of its file.
+ * @dso: The path of its file; of several, the last that was met.
  * @note: For a stand-in: why frames are missing, and on a second line what to do.
  */
 struct profile_function {

@@ -161,6 +161,10 @@ static void put_label(FILE *fp, const char *name, size_t room)
 	while (strlen(name) > room && strstr(name, "::"))
 		name = strstr(name, "::") + 2;
 
+	/* Or the file, in the name of a stripped function. */
+	if (strlen(name) > room)
+		name = strstr(name, "+0x") ?: name;
+
 	if (strlen(name) <= room) {
 		put_text(fp, name, room);
 	} else {
@@ -270,8 +274,8 @@ static void picture__put_head(const struct picture *picture, u32 rows)
 	fputs("<style>\n"
 	      "text { font: 11px monospace; fill: #1b1b1f; pointer-events: none }\n"
 	      "rect { stroke: #fff; stroke-width: .6 } .head { font: bold 14px sans-serif }\n"
-	      ".user { fill: #f8b76b } .inlined { fill: #f6e3a1 } .kernel { fill: #d5b3ef }\n"
-	      ".generated { fill: #9fdc9b } .wait, .less { fill: #93c5f5 } .more { fill: #f59a90 }\n"
+	      ".user { fill: #f8b76b } .inlined { fill: #a5e3e0 } .kernel { fill: #d5b3ef }\n"
+	      ".generated { fill: #aedc8f } .wait, .less { fill: #93c5f5 } .more { fill: #f59a90 }\n"
 	      ".missing, .same { fill: #d4d4d8 } .inferred { fill: url(#hatch) }\n"
 	      "</style>\n"
 	      "<pattern id=\"hatch\" width=\"6\" height=\"6\" patternUnits=\"userSpaceOnUse\" "

@@ -53,8 +53,21 @@ static struct converter *to_converter(const struct perf_tool *tool)
 	return container_of(tool, struct converter, tool);
 }
 
-static void convert_attr(struct perf_event_attr *attr)
+/* Where the records are of the CPU's call stack, they are the callers, and stay. */
+static bool converter__drops_branches(const struct converter *conv,
+				      const struct perf_event_attr *attr)
 {
+	return conv->opts->no_branches && (attr->sample_type & PERF_SAMPLE_BRANCH_STACK) &&
+	       !(attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
+}
+
+static void convert_attr(const struct data_describer *desc, struct perf_event_attr *attr)
+{
+	if (converter__drops_branches(container_of(desc, struct converter, desc), attr)) {
+		attr->sample_type &= ~PERF_SAMPLE_BRANCH_STACK;
+		attr->branch_sample_type = 0;
+	}
+
 	attr->defer_callchain = 0;
 	attr->defer_output = 0;
 	if (!(attr->sample_type & PERF_SAMPLE_STACK_USER))
@@ -189,7 +202,7 @@ static int converter__rewrite(struct converter *conv, union perf_event *event,
 	u64 room, nr_kept = 0;
 	int err;
 
-	convert_attr(&attr);
+	convert_attr(&conv->desc, &attr);
 	if (recorded)
 		nr_kept = dump ? ip_callchain__user_start(recorded) : recorded->nr;
 	copy_chain(chain, sample, nr_kept);
@@ -326,7 +339,8 @@ static int convert_sample(const struct perf_tool *tool, union perf_event *event,
 		return err < 0 ? err : 0;
 
 	if (!(type & PERF_SAMPLE_STACK_USER) && !sample->deferred_callchain &&
-	    !sample->merged_callchain)
+	    !sample->merged_callchain &&
+	    !converter__drops_branches(conv, &sample->evsel->core.attr))
 		return callchain_queue__add(conv->queue, event);
 
 	return converter__rewrite(conv, event, sample, machine);

@@ -46,6 +46,7 @@ struct callchain_convert_stats {
  *	have none. That loads the symbols of their code.
  * @exiting: perf exits next, so memory need not be freed.
  * @no_cache: Do not save the names of generated code in the build ID cache.
+ * @no_branches: Leave branch records out, once they have served to repair skid.
  * @is_live: The input cannot be read again, so a failure keeps what was written.
  * @see: If set, sees each record of the kernel's first, and may change it in place. It
  *	returns as @admit does, and may add records before it.
@@ -58,7 +59,7 @@ struct callchain_convert_stats {
  */
 struct callchain_convert_opts {
 	const char *output;
-	bool join, need_dumps, keep_old, count_all, exiting, no_cache, is_live;
+	bool join, need_dumps, keep_old, count_all, exiting, no_cache, no_branches, is_live;
 	int (*see)(void *arg, struct converter *conv, union perf_event *event,
 		   struct perf_sample *sample, struct machine *machine);
 	int (*admit)(void *arg, struct converter *conv, const union perf_event *event,

@@ -84,10 +84,12 @@ class Words {
 	 */
 	describe(box) {
 		const { func, view } = box;
-		const lines = [element('div', 'name', func ? func.name : 'all')];
+		const lines = [element('div', 'name', func ? func.short : 'all')];
 		/** @param {string} text */
 		const say = (text, className = '') => lines.push(element('div', className, text));
 
+		if (func && func.name !== func.short)
+			say(func.name);
 		if (func?.dso)
 			say(func.dso, 'faint');
 		say(this.full(box), 'numbers');
@@ -134,7 +136,8 @@ const CHAR_WIDTH = 6.6;
 function fitName(name, pixels) {
 	while (name.length * CHAR_WIDTH > pixels && name.includes('::') && !name.startsWith('py::'))
 		name = name.slice(name.indexOf('::') + 2);
-	return name;
+	// Or the file, in the name of a stripped function.
+	return name.length * CHAR_WIDTH > pixels ? name.replace(/^.*(?=\+0x)/, '') : name;
 }
 
 /**
