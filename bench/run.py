@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0
-"""run.py [truth|speed|record|scale|runtimes|code|skid|walker|waits]...
+"""run.py [truth|speed|record|scale|runtimes|code|skid|walker|waits|views]...
 
 Print docs/benchmarks.md's tables.
 """
@@ -14,6 +14,7 @@ import runtimes
 import scale
 import speed
 import truth
+import views
 import waits
 import walker
 from harness import PERF, ROOT, STOCK
@@ -27,7 +28,7 @@ def skid() -> None:
 PARTS: dict[str, Callable[[], None]] = {
     "truth": truth.main, "speed": speed.main, "record": record.main, "scale": scale.main,
     "runtimes": runtimes.main, "code": code_rules.main, "skid": skid, "walker": walker.main,
-    "waits": waits.main}
+    "waits": waits.main, "views": views.main}
 
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(PARTS):

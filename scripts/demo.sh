@@ -5,7 +5,6 @@
 set -euo pipefail
 
 root=$(realpath "$(dirname "$0")/..")
-renderer=$(command -v flamegraph.pl || echo /usr/share/perl5/Devel/NYTProf/flamegraph.pl)
 mkdir -p "$root/build/demo"
 cd "$root/build/demo"
 
@@ -19,13 +18,13 @@ show() {
 	perf "$@"
 }
 
-# view NAME TITLE FOLD-OPTION...: print the three hottest stacks, and draw NAME.svg.
+# view NAME TITLE OPTION...: print the three hottest stacks, and draw NAME.svg and NAME.html.
 view() {
-	perf stitch fold "${@:3}" > "$1.folded"
 	printf '\n%s\n' "$2"
-	awk '{ print $NF, $0 }' "$1.folded" | sort -rn |
+	perf stitch fold "${@:3}" | awk '{ print $NF, $0 }' | sort -rn |
 		sed -En '1,3 { s/^[0-9]+ (_start;.*;)?(main;)/\2/; s/^[0-9]+ //; s/;/ > /g; s/^/  /p }'
-	perl "$renderer" --title "$2" --width 900 --hash < "$1.folded" > "$1.svg"
+	perf stitch flame -q "${@:3}" -o "$1.svg"
+	perf stitch flame -q "${@:3}" -o "$1.html"
 }
 
 cc -O2 -g "$root/bench/demo.c" -o demo
@@ -43,10 +42,10 @@ height() {
 	grep -om1 '<svg [^>]*height="[0-9]*' "$1" | grep -o '[0-9]*$'
 }
 {
-	echo "<svg xmlns='http://www.w3.org/2000/svg' width='900'" \
+	echo "<svg xmlns='http://www.w3.org/2000/svg' width='1200'" \
 	     "height='$(($(height before.svg) + $(height after.svg)))'>"
-	sed -n '/<svg /,$p' before.svg
-	sed -n '/<svg /,$p' after.svg | sed "s/<svg /&y=\"$(height before.svg)\" /"
+	cat before.svg
+	sed "1s/<svg /&y=\"$(height before.svg)\" /" after.svg
 	echo '</svg>'
-} | sed '/<script/,/<\/script>/d; s/ on\(load\|mouseover\|mouseout\|click\)="[^"]*"//g' > both.svg
-printf '\nFlame graphs: build/demo/before.svg, after.svg and both.svg\n'
+} > both.svg
+printf '\nOpen build/demo/before.html and after.html in a browser; both.svg is a picture of both.\n'

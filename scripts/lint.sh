@@ -59,6 +59,13 @@ lint_mypy() {
 		--cache-dir build/mypy
 }
 
+# The scripts of the flame graph page have their types in comments.
+lint_tsc() {
+	own_files -name '*.js' -path './tools/*' |
+		xargs tsc --allowJs --checkJs --noEmit --noImplicitAny --noUnusedLocals \
+			--target es2022 --lib es2022,dom,dom.iterable --typeRoots /nonexistent
+}
+
 # The tests__* arrays come from upstream's DEFINE_SUITE(), and sparse cannot
 # evaluate the static assertions of hashmap.h.
 lint_sparse() {
@@ -76,7 +83,7 @@ lint_sparse() {
 		sort -u | { ! grep -F "$ours"; }
 }
 
-[ $# -gt 0 ] || set -- checkpatch shellcheck flake8 mypy sparse
+[ $# -gt 0 ] || set -- checkpatch shellcheck flake8 mypy tsc sparse
 failed=''
 for linter; do
 	echo "  LINT    $linter"

@@ -22,6 +22,20 @@ made;main;walk;leaf 2000"
 try_perf stitch fold -e cycles 2> err && fail "an event that is not there"
 grep -q cpu-clock err || fail "the events are not listed"
 
+make_stacks <<'END'
+1 root main void\x20std::sort<int>(int*)
+2 root main void\x20std::sort<long>(long*)
+END
+same "--short-names" "$(run_perf stitch fold --short-names)" "main;std::sort 3"
+same "--marks" "$(run_perf stitch fold --short-names --marks)" "main_[j];std::sort_[j] 3"
+
+make_stacks branches <<< "2 root main@joined leaf"
+run_perf stitch -q --no-branches -o plain.data
+same "--no-branches" "$(run_perf evlist -v | grep -c BRANCH) $(run_perf evlist -v -i plain.data | grep -c BRANCH)" \
+	"1 0"
+same "which keeps the stacks" "$(run_perf stitch fold --origins -i plain.data)" "main [joined];leaf 2"
+check "and leaves a file that report takes" grep -q leaf <(run_perf report -i plain.data --stdio)
+
 make_stacks <<< "1 root main $(printf 'down %.0s' $(seq 3000)) leaf"
 same "a deep stack" "$(run_perf stitch fold | tr ';' '\n' | uniq -c | xargs)" "1 main 3000 down 1 leaf 1"
 
@@ -55,6 +69,8 @@ run_perf stitch -q -i raw.data -o stitched.data || fail "cannot stitch"
 
 run_perf stitch fold --origins -i stitched.data > wanted
 grep -q 'main \[joined\];.*;down;spin ' wanted || fail "no joined stack with an inline frame"
+check "--marks tells inlined frames" grep -q ';down;down;spin_\[i\] ' \
+	<(run_perf stitch fold --marks -i stitched.data)
 same "samples" "$(awk '{ n += $NF } END { print n }' wanted)" \
 	"$(run_perf script -i raw.data -G -F tid | wc -l)"
 same "a raw file" "$(run_perf stitch fold --origins -i raw.data)" "$(cat wanted)"

@@ -63,10 +63,13 @@ int profile__save(const struct profile *profile, const char *path,
 		return err;
 	}
 
-	if (is_file && profile->nr_recordings == 1)
+	if (quiet || !is_file)
+		return 0;
+
+	if (profile->nr_recordings == 1)
 		pr_info("Wrote %s: %" PRIu64 " samples, %.1f%% with whole stacks.\n", path,
 			last->samples, 100.0 * last->whole / (last->samples ?: 1));
-	else if (is_file)
+	else
 		pr_info("Wrote %s.\n", path);
 	return 0;
 }

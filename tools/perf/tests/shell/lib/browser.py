@@ -107,7 +107,8 @@ class Browser:
 
     def texts(self, selector: str) -> Any:
         return self.evaluate(f"[...document.querySelectorAll({json.dumps(selector)})]"
-                             ".filter(node => node.checkVisibility()).map(node => node.textContent)")
+                             ".filter(node => node.checkVisibility())"
+                             ".map(node => node.textContent)")
 
     def hover(self, selector: str, start: str = "") -> Any:
         """Move to the first such element whose text starts so, and return that point."""

@@ -6,6 +6,8 @@ callchain, or "-" for one as the kernel writes it. "dump-end" may be followed by
 a detail, as in "dump-end:full+contested". A frame is NAME or
 NAME@ORIGIN, with Python's escapes. The names go to /tmp/perf-PID.map. With
 "branches", each sample has a branch record too.
+
+After a line "thread N NAME", samples are of the thread whose ID is PID + N.
 """
 import codecs
 import struct
@@ -30,6 +32,10 @@ def record(kind: int, body: bytes) -> bytes:
     return struct.pack("IHH", kind, MISC_USER, 8 + len(body)) + body
 
 
+def unescape(name: str) -> bytes:
+    return codecs.decode(name, "unicode_escape").encode("latin-1")
+
+
 def callchain(stop: str, frames: list[str], starts: dict[str, int]) -> list[int]:
     stop, _, cut = stop.partition(":")
     chain, last = [CONTEXT_USER] if stop == "-" else [CONTEXT_KERNEL] * CUTS.index(cut), ""
@@ -44,17 +50,21 @@ def callchain(stop: str, frames: list[str], starts: dict[str, int]) -> list[int]
 
 
 def main(output: str, process: str, branches: str = "") -> None:
-    pid = int(process)
+    pid = tid = int(process)
     starts: dict[str, int] = {}
     records = [record(COMM, struct.pack("II", pid, pid) + b"made\0"),
                record(MMAP, struct.pack("IIQQQ", pid, pid, BASE, BASE, BASE) + b"//anon\0")]
     for line in sys.stdin:
         count, stop, *frames = line.split()
+        if count == "thread":
+            tid = pid + int(stop)
+            records.append(record(COMM, struct.pack("II", pid, tid) + unescape(frames[0]) + b"\0"))
+            continue
         chain = callchain(stop, frames, starts)
         leaf = next(ip for ip in chain if ip < CONTEXT_USER)
         for _ in range(int(count)):
             records.append(record(SAMPLE, struct.pack(
-                f"QIIQQQ{len(chain)}Q", leaf, pid, pid, 10**9 + len(records), PERIOD,
+                f"QIIQQQ{len(chain)}Q", leaf, pid, tid, 10**9 + len(records), PERIOD,
                 len(chain), *chain) + (struct.pack("4Q", 1, leaf, leaf, 0) if branches else b"")))
 
     data = b"".join(records)
@@ -67,8 +77,7 @@ def main(output: str, process: str, branches: str = "") -> None:
     features = struct.pack("QQ", start + len(data) + 16, 0) if branches else b""
     Path(output).write_bytes(header + attr + data + features)
     Path(f"/tmp/perf-{pid}.map").write_bytes(b"".join(
-        b"%x %x %s\n" % (start, FUNCTION_SIZE,
-                         codecs.decode(name, "unicode_escape").encode("latin-1"))
+        b"%x %x %s\n" % (start, FUNCTION_SIZE, unescape(name))
         for name, start in starts.items()))
 
 
