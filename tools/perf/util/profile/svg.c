@@ -197,8 +197,10 @@ static void picture__put_cost(const struct picture *picture, const struct box *b
 	if (profile->nr_recordings > 1)
 		fputs(" after", picture->fp);
 	else
-		fprintf(picture->fp, ", %" PRIu64 " samples, %.2f%%", box->samples,
-			100.0 * box__width(box) / (box__width(picture__box(picture, 0)) ?: 1));
+		fprintf(picture->fp, ", %" PRIu64 " samples", box->samples);
+	if (profile->nr_recordings == 1 && box->depth)
+		fprintf(picture->fp, ", %.2f%%",
+			100.0 * box__width(box) / box__width(picture__box(picture, 0)));
 }
 
 static void picture__put_title(const struct picture *picture, const struct box *box)
@@ -276,7 +278,7 @@ static void picture__put_head(const struct picture *picture, u32 rows)
 	      "rect { stroke: #fff; stroke-width: .6 } .head { font: bold 14px sans-serif }\n"
 	      ".user { fill: #f8b76b } .inlined { fill: #a5e3e0 } .kernel { fill: #d5b3ef }\n"
 	      ".generated { fill: #aedc8f } .wait, .less { fill: #93c5f5 } .more { fill: #f59a90 }\n"
-	      ".missing, .same { fill: #d4d4d8 } .inferred { fill: url(#hatch) }\n"
+	      ".missing, .same { fill: #d4d4d8 } .inferred { fill: url(#hatch); stroke: none }\n"
 	      "</style>\n"
 	      "<pattern id=\"hatch\" width=\"6\" height=\"6\" patternUnits=\"userSpaceOnUse\" "
 	      "patternTransform=\"rotate(45)\"><path d=\"M1 0v6\" stroke=\"#000\" "
