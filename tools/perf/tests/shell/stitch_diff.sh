@@ -68,4 +68,10 @@ same "warnings of events and frequencies" \
 	"$(ask '*(w.split(":")[0] for w in d["warnings"][:2]), sep=", "' slow.data fast.data)" \
 	"The events differ, The frequencies differ"
 
+run_perf record -q -e cpu-clock:u -F 1000 --no-period -o plain.data -- perf test -w noploop 1
+same "a clock without periods" "$(ask 'd["total"]["after"] // d["after"]["samples"]' slow.data plain.data)" \
+	1000000
+run_perf record -q -e page-faults:u,cpu-clock:u -o two.data -- perf test -w noploop 1
+same "the event that both have" "$(ask 'd["after"]["event"]' slow.data two.data)" cpu-clock:u
+
 finish

@@ -35,15 +35,22 @@ NOINLINE void held(void) { clone(child, child_stack + 65000, CLONE_VFORK | CLONE
 NOINLINE void crowded(void) { pthread_t t; pthread_create(&t, 0, rival, 0); SPIN_MS(400); }
 NOINLINE void hang(void) { pause(); sink++; }
 static void *hanger(void *arg) { hang(); return arg; }
+NOINLINE void deep(int n) { volatile char pad[4000]; pad[0] = n; n ? deep(n - 1) : long_waits(); sink++; }
+static void *digger(void *arg) { deep(40); deep(50); return arg; }
 #define PHASE(f) do { long start = now(); f(); printf(#f " %ld\n", now() - start); } while (0)
 int main(int argc, char **argv)
 {
 	long start = now();
 	pthread_t t;
 
+	if (argc > 1 && !strcmp(argv[1], "deep"))
+		return pthread_create(&t, 0, digger, 0) ?: pthread_join(t, 0);
 	if (argc > 1) {
 		prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
-		pthread_create(&t, 0, hanger, 0);
+		/* It starts its threads once its input ends. */
+		getchar();
+		for (int i = atoi(argv[1]); i; i--)
+			pthread_create(&t, 0, hanger, 0);
 		hang();
 	}
 	PHASE(long_waits);
@@ -117,14 +124,41 @@ same "stat adds up the same" \
 	"$(run_perf stitch stat -i out.data --wall --json | sed -n 's/^  "samples": \(.*\),/\1/p')" \
 	"$(sum .)"
 
-./waits hang &
-hung=$!
-at_exit "kill ${hung}"
-until [ "$(cat /proc/${hung}/task/*/stat | grep -c ') S ')" = 2 ]; do sleep 0.01; done
-run_perf stitch record --off-cpu -e cpu-clock:u -o out.data -p ${hung} sleep 1.3 2> stderr.txt
+run_perf stitch record --off-cpu --all-user -e cpu-clock -o out.data ./waits deep 2> stderr.txt
+run_perf stitch fold --wall -i out.data > wall.txt
+near "Each wait under a deep stack is whole" "$(sum '^clone.*;digger;.*;long_waits;')" 800000000 90 150
+
+# hang THREADS: start a program with so many more, and wait until all sleep.
+hang() {
+	taskset -c "${cpu}" ./waits "$1" < /dev/null &
+	hung=$!
+	at_exit "kill ${hung}"
+	until [ "$(cat /proc/${hung}/task/*/stat | grep -c ') S ')" = $(($1 + 1)) ]; do sleep 0.01; done
+}
+
+hang 200
+run_perf stitch record --off-cpu -e cpu-clock:u -o out.data -p ${hung} true 2> stderr.txt
+run_perf stitch fold --wall -i out.data > wall.txt
+same "Threads that there was no time to look at did not run" "$(sum 'on a CPU')" 0
+
+hang 1
+run_perf stitch record --off-cpu -e cpu-clock:u -o part --switch-output=1s -p ${hung} sleep 3.5 \
+	2> stderr.txt
+for file in $(printf '%s\n' part.* | head -n -1); do
+	try_perf stitch fold --wall -i "${file}"
+done > wall.txt
+check "Waits are written while they last" [ "$(sum ';main;hang;')" -gt 900000000 ]
+
+run_perf stitch record --off-cpu -e cpu-clock:u -o out.data --sample-cpu -p ${hung} sleep 1.3 \
+	2> stderr.txt
 run_perf stitch fold --wall -i out.data > wall.txt
 near "A hung program shows where" "$(sum '^_start;.*;main;hang;.*\[sleeping\] ')" 1300000000 90 300
 same "And so does its other thread" "$(sum ';hanger;hang;')" "$(sum ';main;hang;')"
+same "It was on its own CPU" "$(run_perf stitch fold --wall -i out.data --cpu "${cpu}")" "$(cat wall.txt)"
+refused "Without --wall, the user is told of it" 'use --wall' stitch pprof -i out.data
+refused "The waits alone are not elapsed time" 'leave it out' stitch fold --wall -e offcpu-time \
+	-i out.data
+cp out.data hung.data
 
 end=$(run_perf script -i out.data -G -F time --ns | tail -n 1 | tr -d ' :')
 run_perf stitch fold --wall -i out.data --tid ${hung} \
@@ -135,6 +169,16 @@ run_perf stitch record --off-cpu -e cpu-clock:u -o out.data -D 200-500,900-1100 
 	2> stderr.txt
 run_perf stitch fold --wall -i out.data --tid ${hung} > wall.txt
 near "Nothing counts while events are disabled" "$(sum .)" 500000000 60 140
+
+run_perf stitch diff --wall hung.data out.data > diff.txt
+check "diff gives a wait to the function that made it" grep -q ' -.*pause' <(sed -n 7p diff.txt)
+
+sleep 0.5 | ./waits 1 &
+late=$!
+at_exit "kill ${late}"
+run_perf stitch record --off-cpu -e cpu-clock:u -o out.data -D 1000 -p ${late} sleep 1.5 2> stderr.txt
+run_perf stitch fold --wall -i out.data > wall.txt
+check "A thread that starts while they are disabled counts" [ "$(sum ';hanger;hang;')" -gt 0 ]
 
 run_perf "${record[@]}" ./busy 50 2> stderr.txt
 refused "--wall needs waits" 'has no time off the CPU' stitch fold --wall -i out.data

@@ -25,6 +25,11 @@ static u32 comparison__nr_shown(const struct comparison *comparison, u32 top)
 	return min(top ?: UINT32_MAX, comparison->profile->functions.nr);
 }
 
+static bool change__is_empty(const struct change *change)
+{
+	return !change->cost[BEFORE] && !change->cost[AFTER];
+}
+
 static void print_side(const struct comparison *comparison, int side, FILE *fp)
 {
 	const struct profile *profile = comparison->profile;
@@ -84,7 +89,7 @@ static int print_table(struct comparison *comparison, bool inclusive, u32 top, F
 		const char *dso = profile__string(comparison->profile,
 						  comparison__function(comparison, function)->dso);
 
-		if (!change->cost[BEFORE] && !change->cost[AFTER])
+		if (change__is_empty(change))
 			continue;
 		err = name__shorten(function->name, &name);
 		if (err)
@@ -158,8 +163,7 @@ static int json__mismatches(struct json *json, const struct profile *profile)
 	int err = profile__mismatches(profile, &lines);
 	char *rest = lines.buf;
 
-	json__key(json, "warnings");
-	fputc('[', json->fp);
+	json__open_list(json, "warnings");
 	while (!err && *rest) {
 		if (rest != lines.buf)
 			fputs(", ", json->fp);
@@ -183,13 +187,15 @@ int comparison__fprintf_json(struct comparison *comparison, u32 top, FILE *fp)
 	json__change(&json, "total", &comparison->total);
 	err = json__mismatches(&json, profile);
 
-	json__key(&json, "functions");
-	fputc('[', fp);
-	for (u32 i = 0; i < comparison__nr_shown(comparison, top); i++) {
+	json__open_list(&json, "functions");
+	for (u32 i = 0, nr = 0; i < comparison__nr_shown(comparison, top); i++) {
 		const struct function_change *change = &comparison->functions[i];
 		const struct profile_function *function = comparison__function(comparison, change);
 
-		json__open_item(&json, i);
+		if (change__is_empty(&change->inclusive))
+			continue;
+
+		json__open_item(&json, nr++);
 		json__string(&json, "function", change->name);
 		json__string(&json, "dso", profile__string(profile, function->dso));
 		json__string(&json, "kind", function_kind__name(function->kind));

@@ -34,6 +34,21 @@ static void change__add(struct change *change, const struct profile *profile,
 	change->variance += entry->variance;
 }
 
+/* A wait is the own cost of the code that asked the kernel for it. */
+static u32 profile__self_function(const struct profile *profile, const struct profile_entry *entry)
+{
+	bool is_wait = profile__event(profile, entry->event)->is_wait;
+
+	for (u32 node = entry->node; is_wait && node; node = profile__node(profile, node)->parent) {
+		u32 function = profile__node_frame(profile, node)->function;
+		u32 kind = profile__function(profile, function)->kind;
+
+		if (kind == FUNCTION_USER || kind == FUNCTION_GENERATED)
+			return function;
+	}
+	return profile__node_frame(profile, entry->node)->function;
+}
+
 int comparison__init(struct comparison *comparison, const struct profile *profile)
 {
 	struct function_change *functions = calloc(profile->functions.nr, sizeof(*functions));
@@ -53,7 +68,7 @@ int comparison__init(struct comparison *comparison, const struct profile *profil
 
 	for (u32 i = 0; i < profile->entries.nr; i++) {
 		const struct profile_entry *entry = profile__entry(profile, i);
-		u32 function = profile__node_frame(profile, entry->node)->function;
+		u32 function = profile__self_function(profile, entry);
 
 		change__add(&comparison->total, profile, entry);
 		change__add(&functions[function].self, profile, entry);
@@ -120,9 +135,12 @@ static int profile__event_mismatches(const struct profile *profile, struct strbu
 	char rates[2][48];
 
 	if (before->name != after->name &&
-	    strbuf_addf(lines, "The events differ: %s before, %s after. Their costs may not compare.\n",
+	    strbuf_addf(lines, "The events differ: %s before, %s after. %s\n",
 			profile__string(profile, before->name),
-			profile__string(profile, after->name)))
+			profile__string(profile, after->name),
+			before->is_time == after->is_time || profile->opts.wall ?
+			"Their costs may not compare." :
+			"One is time and the other a count, so the changes mean nothing."))
 		return -ENOMEM;
 
 	profile_event__format_rate(before, rates[BEFORE], sizeof(rates[BEFORE]));
@@ -135,9 +153,13 @@ static int profile__event_mismatches(const struct profile *profile, struct strbu
 
 int profile__mismatches(const struct profile *profile, struct strbuf *lines)
 {
-	int err = profile__event_mismatches(profile, lines);
 	double whole[2];
+	int err;
 
+	if (profile->nr_recordings == 1)
+		return 0;
+
+	err = profile__event_mismatches(profile, lines);
 	for (int side = BEFORE; !err && side <= AFTER; side++) {
 		const struct profile_recording *recording = &profile->recordings[side];
 		u64 taken = recording->samples + recording->lost;

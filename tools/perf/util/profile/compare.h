@@ -42,7 +42,8 @@ bool change__is_noise(const struct change *change);
  * struct function_change - The cost of a function.
  * @function: Its index.
  * @name: Its name.
- * @self: That of the samples that have it as their innermost frame.
+ * @self: That of the samples that have it as their innermost frame; or for a wait, as
+ *	their innermost in user space.
  * @inclusive: That of those that have it anywhere, be it once or more often.
  */
 struct function_change {

@@ -168,15 +168,17 @@ static int profile__find_frame(struct profile *profile, struct u64_map *known,
 	void *value;
 	int frame;
 
-	if (!key && node->ms.map) {
-		struct dso *dso = map__dso(node->ms.map);
+	/* Code without a symbol goes by its dso, whose name has an address of its own. */
+	if (!key) {
+		const char *dso = callchain_cursor_node__dso_name(node);
 
-		key = (uintptr_t)RC_CHK_ACCESS(dso);
+		key = (uintptr_t)dso;
 	}
 
 	/* The ways of measuring a frame are all one here. */
 	if (!profile->opts.addresses && callchain_origin__mark(node->origin) >= 0)
 		origin = node->origin;
+	/* A pointer leaves room for these two. */
 	key = (key * CALLCHAIN_ORIGIN_MAX + origin) * 2 + is_inlined;
 
 	if (profile->opts.addresses) {

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <linux/kernel.h>
+#include <linux/time64.h>
 
 #include "callchain.h"
 #include "debug.h"
@@ -23,6 +24,12 @@
 
 /* As many dsos and functions as perf stitch stat lists by default. */
 #define VERDICT_TOP	5
+
+/*
+ * Waits are timed and not sampled, but short ones are drawn by lot, and none lasts quite
+ * as long twice. They get the noise that a sample in each such span of time would have.
+ */
+#define TIMED_GRAIN_NS	NSEC_PER_MSEC
 
 /**
  * struct gatherer - The reading of one recording.
@@ -54,9 +61,7 @@ static int profile__add_stand_in_node(struct profile *profile, u32 parent, const
 static int gatherer__judge(struct gatherer *gatherer, const struct read_stack *stack,
 			   const struct stack_break **brk)
 {
-	const struct profile_opts *opts = &gatherer->profile->opts;
-	bool is_only_time = stack->is_left_over ||
-			    (stack->is_wait && (opts->wall || opts->everything));
+	bool is_only_time = stack->is_left_over || (stack->is_wait && stack->wall_ns);
 	int err = 0;
 
 	if (stack->wall_ns) {
@@ -149,16 +154,26 @@ static int profile__add_event(struct profile *profile, struct evsel *evsel)
 	return name < 0 ? name : intern_table__add(&profile->events, &event);
 }
 
+/* The variance that a stack adds to a sum of costs. */
+static double read_stack__variance(const struct read_stack *stack, bool wall)
+{
+	double cost = wall ? stack->wall_ns : stack->sample->period;
+
+	if (stack->is_wait || stack->is_left_over)
+		return cost * TIMED_GRAIN_NS;
+	return cost * cost;
+}
+
 static int gatherer__stack(struct stitch_reader *reader, const struct read_stack *stack)
 {
 	struct gatherer *gatherer = container_of(reader, struct gatherer, reader);
 	struct profile *profile = gatherer->profile;
 	int node = gatherer__add_nodes(gatherer, stack);
 	int thread = profile__add_thread(profile, stack->thread);
-	int event = profile__add_event(profile, stack->sample->evsel);
+	int event = profile__add_event(profile, stitch_reader__event(reader, stack->sample->evsel));
 	const struct profile_entry key = { .node = node, .thread = thread, .event = event };
 	struct profile_entry *entry;
-	double cost;
+	bool is_whole = stack->cursor->stop == CALLCHAIN_STOP_ROOT;
 	int index;
 
 	if (node < 0 || thread < 0 || event < 0)
@@ -170,18 +185,15 @@ static int gatherer__stack(struct stitch_reader *reader, const struct read_stack
 	entry = profile__entry(profile, index);
 	entry->period += stack->sample->period;
 	entry->wall_ns += stack->wall_ns;
+	entry->variance += read_stack__variance(stack, profile->opts.wall);
 	if (stack->is_left_over)
 		return 0;
 
 	entry->samples++;
 	profile__event(profile, event)->samples++;
+	profile__event(profile, event)->whole += is_whole;
 	gatherer->recording->samples++;
-	gatherer->recording->whole += stack->cursor->stop == CALLCHAIN_STOP_ROOT;
-
-	/* Each wait was timed, and none was left to chance. */
-	cost = profile->opts.wall ? stack->wall_ns : stack->sample->period;
-	if (!stack->is_wait)
-		entry->variance += cost * cost;
+	gatherer->recording->whole += is_whole;
 	return 0;
 }
 
@@ -271,7 +283,6 @@ int profile__read(struct profile *profile, const char *path)
 			.inlines = profile->opts.inlines,
 			.wall = profile->opts.wall,
 			.everything = profile->opts.everything,
-			.one_event = profile->opts.one_event,
 		},
 		.profile = profile,
 		.recording = &profile->recordings[profile->nr_recordings],

@@ -61,13 +61,7 @@ static void put_row(FILE *fp, u32 index, const u64 *values, size_t nr)
 		put_number(fp, index || i, values[i]);
 }
 
-static void json__open_list(struct json *json, const char *key)
-{
-	json__key(json, key);
-	fputc('[', json->fp);
-}
-
-static void json__strings(struct json *json, const struct profile *profile)
+static void put_strings(struct json *json, const struct profile *profile)
 {
 	json__open_list(json, "strings");
 	for (u32 i = 0; i < profile->strings.nr; i++) {
@@ -77,7 +71,7 @@ static void json__strings(struct json *json, const struct profile *profile)
 	fputc(']', json->fp);
 }
 
-static int json__functions(struct json *json, const struct profile *profile)
+static int put_functions(struct json *json, const struct profile *profile)
 {
 	struct strbuf brief = STRBUF_INIT;
 	int err = 0;
@@ -104,7 +98,7 @@ static int json__functions(struct json *json, const struct profile *profile)
 	return err;
 }
 
-static void json__stacks(struct json *json, const struct profile *profile)
+static void put_stacks(struct json *json, const struct profile *profile)
 {
 	json__open_list(json, "frames");
 	for (u32 i = 0; i < profile->frames.nr; i++) {
@@ -127,7 +121,7 @@ static void json__stacks(struct json *json, const struct profile *profile)
 	fputc(']', json->fp);
 }
 
-static void json__entries(struct json *json, const struct profile *profile)
+static void put_entries(struct json *json, const struct profile *profile)
 {
 	json__open_list(json, "entries");
 	for (u32 i = 0; i < profile->entries.nr; i++) {
@@ -152,7 +146,7 @@ static void json__entries(struct json *json, const struct profile *profile)
 	fputc(']', json->fp);
 }
 
-static void json__sources(struct json *json, const struct profile *profile)
+static void put_sources(struct json *json, const struct profile *profile)
 {
 	json__open_list(json, "events");
 	for (u32 i = 0; i < profile->events.nr; i++) {
@@ -183,7 +177,7 @@ static void json__sources(struct json *json, const struct profile *profile)
 	fputc(']', json->fp);
 }
 
-static void json__legends(struct json *json)
+static void put_legends(struct json *json)
 {
 	json__open_list(json, "kinds");
 	for (int kind = 0; kind < FUNCTION_KIND_MAX; kind++)
@@ -205,19 +199,19 @@ static int profile__write_data(const struct profile *profile, FILE *fp)
 {
 	struct strbuf mismatches = STRBUF_INIT;
 	struct json json = { .fp = fp };
-	int err = profile->nr_recordings > 1 ? profile__mismatches(profile, &mismatches) : 0;
+	int err = profile__mismatches(profile, &mismatches);
 
 	json__open(&json, /*key=*/NULL);
 	json__string(&json, "mismatches", mismatches.buf);
 	json__number(&json, "wall", profile->opts.wall);
 	json__number(&json, "mainEvent",
 		     profile__main_event(profile, 0) - profile__event(profile, 0));
-	json__legends(&json);
-	json__sources(&json, profile);
-	json__strings(&json, profile);
-	err = err ?: json__functions(&json, profile);
-	json__stacks(&json, profile);
-	json__entries(&json, profile);
+	put_legends(&json);
+	put_sources(&json, profile);
+	put_strings(&json, profile);
+	err = err ?: put_functions(&json, profile);
+	put_stacks(&json, profile);
+	put_entries(&json, profile);
 	json__close(&json);
 
 	strbuf_release(&mismatches);

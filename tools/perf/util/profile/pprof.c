@@ -10,6 +10,7 @@
 
 #include "profile/profile.h"
 #include "profile/protobuf.h"
+#include "string2.h"
 
 /* The numbers of the fields of each message. */
 enum {
@@ -218,12 +219,19 @@ static void pprof__mapping(struct pprof *pprof, u32 index)
 	protobuf__close(out, start);
 }
 
+/* The outermost frame of a thread is in the C library. */
+static bool may_be_program(const char *path)
+{
+	return *path == '/' && !strglobmatch(path, "*.so") && !strstr(strrchr(path, '/'), ".so.");
+}
+
 /* The first must be that of the program: take the one that most samples start in. */
 static int pprof__mappings(struct pprof *pprof)
 {
 	const struct profile *profile = pprof->profile;
 	u64 *samples = calloc(profile->mappings.nr + 1, sizeof(*samples));
 	u32 program = 0;
+	u64 most = 0;
 
 	if (!samples)
 		return -ENOMEM;
@@ -238,13 +246,13 @@ static int pprof__mappings(struct pprof *pprof)
 			samples[outermost - 1] += entry->samples;
 	}
 
-	/* A thread starts in the C library. */
 	for (u32 i = 0; i < profile->mappings.nr; i++) {
 		const char *path = profile__string(profile, profile__mapping(profile, i)->path);
 
-		samples[i] = *path != '/' || strstr(path, ".so") ? 0 : samples[i] + 1;
-		if (samples[i] > samples[program])
+		if (may_be_program(path) && samples[i] >= most) {
 			program = i;
+			most = samples[i] + 1;
+		}
 	}
 	free(samples);
 

@@ -3,7 +3,9 @@
 
 #include <errno.h>
 #include <string.h>
+#include <linux/kernel.h>
 
+#include "debug.h"
 #include "json-string.h"
 #include "strbuf.h"
 
@@ -87,6 +89,50 @@ const struct profile_event *profile__main_event(const struct profile *profile, u
 			first = event;
 	}
 	return first;
+}
+
+/* The event of @recording that has the name of the first one's main event; else its own. */
+static u32 profile__event_to_keep(const struct profile *profile, u32 recording)
+{
+	u32 name = profile__main_event(profile, 0)->name;
+
+	for (u32 i = 0; i < profile->events.nr; i++) {
+		const struct profile_event *event = profile__event(profile, i);
+
+		if (event->recording == recording && event->name == name)
+			return i;
+	}
+	return profile__main_event(profile, recording) - profile__event(profile, 0);
+}
+
+void profile__keep_one_event(struct profile *profile)
+{
+	u32 kept[ARRAY_SIZE(profile->recordings)], nr = 0;
+
+	/* Elapsed time is made of two. */
+	if (profile->opts.wall || profile->events.nr == profile->nr_recordings)
+		return;
+
+	for (u32 i = 0; i < profile->nr_recordings; i++) {
+		kept[i] = profile__event_to_keep(profile, i);
+		profile->recordings[i].samples = profile__event(profile, kept[i])->samples;
+		profile->recordings[i].whole = profile__event(profile, kept[i])->whole;
+	}
+	for (u32 i = 0; i < profile->events.nr; i++) {
+		struct profile_event *event = profile__event(profile, i);
+
+		if (i != kept[event->recording])
+			event->samples = 0;
+	}
+	for (u32 i = 0; i < profile->entries.nr; i++) {
+		const struct profile_entry *entry = profile__entry(profile, i);
+
+		if (profile__event(profile, entry->event)->samples)
+			*profile__entry(profile, nr++) = *entry;
+	}
+	profile->entries.nr = nr;
+	pr_warning("There are several events. This is %s; choose another with --event.\n",
+		   profile__cost_name(profile, 0));
 }
 
 bool profile__cost_is_time(const struct profile *profile, u32 recording)

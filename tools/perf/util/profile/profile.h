@@ -96,13 +96,14 @@ struct profile_thread {
  * @period: Else, the period that was.
  * @position: Its index in the recording.
  * @samples: How many were read.
+ * @whole: How many of them have whole stacks.
  */
 struct profile_event {
 	u32 recording, name;
 	bool is_time, is_wait;
 	u64 frequency, period;
 	u32 position;
-	u64 samples;
+	u64 samples, whole;
 };
 
 /**
@@ -145,13 +146,12 @@ struct profile_recording {
  * @inlines: Frames for inlined functions.
  * @wall: The cost of an entry is its elapsed time, not its period.
  * @everything: All events, and elapsed time where it is known, for the user to choose from.
- * @one_event: Only the first event that is chosen.
  * @addresses: Frames by address, with their lines and mappings.
  * @verdicts: Those of the recordings; and under "[truncated]", a frame for each cause.
  * @by_name: Functions are the same if their names are, as they would be after a rebuild.
  */
 struct profile_opts {
-	bool inlines, wall, everything, one_event;
+	bool inlines, wall, everything;
 	bool addresses, verdicts, by_name;
 };
 
@@ -172,6 +172,12 @@ int profile__add_child(struct profile *profile, u32 parent, u32 frame);
 
 /* Add the recording at @path or, if NULL, that of -i. Prints the cause of any error. */
 int profile__read(struct profile *profile, const char *path);
+
+/*
+ * Drop the samples of all events but one, the same in both recordings if they have it,
+ * and say so. Nothing can be added after that.
+ */
+void profile__keep_one_event(struct profile *profile);
 
 static inline const char *profile__string(const struct profile *profile, u32 index)
 {

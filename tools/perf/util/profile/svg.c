@@ -50,13 +50,14 @@ struct box {
  * @boxes: Each struct box, after its parent.
  * @scale: Pixels for each unit of cost.
  * @label: Room for a name.
+ * @mismatches: See profile__mismatches().
  */
 struct picture {
 	const struct profile *profile;
 	FILE *fp;
 	struct intern_table boxes;
 	double scale;
-	struct strbuf label;
+	struct strbuf label, mismatches;
 };
 
 static struct box *picture__box(const struct picture *picture, u32 index)
@@ -262,14 +263,25 @@ static void picture__put_legend(const struct picture *picture)
 	}
 }
 
+/* These go below the @rows of frames. */
+static void picture__put_mismatches(const struct picture *picture, u32 rows)
+{
+	for (const char *line = picture->mismatches.buf; *line; line = strchr(line, '\n') + 1) {
+		fprintf(picture->fp, "<text x=\"%d\" y=\"%u\">Warning: ", MARGIN,
+			HEAD_HEIGHT + ++rows * ROW_HEIGHT);
+		put_text(picture->fp, line, strcspn(line, "\n"));
+		fputs("</text>\n", picture->fp);
+	}
+}
+
 static void picture__put_head(const struct picture *picture, u32 rows)
 {
 	const struct profile *profile = picture->profile;
-	const struct profile_recording *first = &profile->recordings[0];
-	const char *verdict = profile__string(profile, profile->opts.wall ? first->wall_verdict :
-							first->verdict ?: first->wall_verdict);
 	u32 height = HEAD_HEIGHT + rows * ROW_HEIGHT + MARGIN;
 	FILE *fp = picture->fp;
+
+	for (const char *pos = picture->mismatches.buf; *pos; pos++)
+		height += *pos == '\n' ? ROW_HEIGHT : 0;
 
 	fprintf(fp, "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\" viewBox=\"0 0 %d %u\">\n",
 		WIDTH, height, WIDTH, height);
@@ -294,10 +306,15 @@ static void picture__put_head(const struct picture *picture, u32 rows)
 	put_text(fp, profile__cost_name(profile, 0), SIZE_MAX);
 	fputs(": ", fp);
 	picture__put_cost(picture, picture__box(picture, 0));
-	fputs(". ", fp);
-	put_text(fp, verdict, strcspn(verdict, "\n"));
-	fputs("</text>\n", fp);
+	for (u32 side = 0; side < profile->nr_recordings; side++) {
+		const struct profile_recording *recording = &profile->recordings[side];
+
+		fprintf(fp, "%s%.1f%%", side ? " and " : ". ",
+			100.0 * recording->whole / (recording->samples ?: 1));
+	}
+	fputs(" of the stacks are whole.</text>\n", fp);
 	picture__put_legend(picture);
+	picture__put_mismatches(picture, rows);
 }
 
 static int picture__draw(struct picture *picture)
@@ -340,10 +357,13 @@ int profile__write_svg(const struct profile *profile, FILE *fp)
 		.fp = fp,
 		.boxes = INTERN_TABLE(struct box, depth),
 		.label = STRBUF_INIT,
+		.mismatches = STRBUF_INIT,
 	};
-	int err = picture__make_boxes(&picture) ?: picture__draw(&picture);
+	int err = profile__mismatches(profile, &picture.mismatches) ?:
+		  picture__make_boxes(&picture) ?: picture__draw(&picture);
 
 	intern_table__exit(&picture.boxes);
 	strbuf_release(&picture.label);
+	strbuf_release(&picture.mismatches);
 	return err;
 }

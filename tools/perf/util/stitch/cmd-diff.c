@@ -17,11 +17,13 @@
 /* How many functions each table has, unless the user says. */
 #define DEFAULT_TOP	15
 
-static int warn_of_mismatches(const struct profile *profile)
+static int make_comparable(struct profile *profile)
 {
 	struct strbuf lines = STRBUF_INIT;
-	int err = profile__mismatches(profile, &lines);
+	int err;
 
+	profile__keep_one_event(profile);
+	err = profile__mismatches(profile, &lines);
 	for (char *rest = lines.buf; !err && *rest;)
 		pr_warning("Warning: %s\n", strsep(&rest, "\n"));
 	strbuf_release(&lines);
@@ -49,7 +51,7 @@ int cmd_stitch_diff(int argc, const char **argv)
 		"perf stitch diff [<options>] <before> <after>",
 		NULL
 	};
-	struct profile_opts opts = { .inlines = true, .one_event = true, .by_name = true };
+	struct profile_opts opts = { .inlines = true, .by_name = true };
 	const char *output = NULL;
 	bool json = false;
 	int top = -1;
@@ -71,11 +73,16 @@ int cmd_stitch_diff(int argc, const char **argv)
 		usage_with_options(usage, options);
 	}
 
+	if (json && output && !strcmp(output, "-")) {
+		pr_err("--json and the flame graph cannot both go to standard output.\n");
+		return -EINVAL;
+	}
+
 	err = profile__init(&profile, &opts) ?:
 	      (output ? output__check(output) : 0) ?:
 	      profile__read(&profile, argv[BEFORE]) ?:
 	      profile__read(&profile, argv[AFTER]) ?:
-	      warn_of_mismatches(&profile);
+	      make_comparable(&profile);
 	if (!err && (!output || strcmp(output, "-")))
 		err = print_comparison(&profile, json, top);
 	if (!err && output)

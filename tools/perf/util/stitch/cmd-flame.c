@@ -32,13 +32,14 @@ int cmd_stitch_flame(int argc, const char **argv)
 		usage_with_options(usage, options);
 
 	/* On the page, the user chooses. */
-	opts.one_event = output__is_svg(output);
-	opts.everything = !opts.one_event;
+	opts.everything = !output__is_svg(output);
 
 	err = profile__init(&profile, &opts) ?:
 	      output__check(output) ?:
-	      profile__read(&profile, /*path=*/NULL) ?:
-	      profile__save_flame(&profile, output);
+	      profile__read(&profile, /*path=*/NULL);
+	if (!err && !opts.everything)
+		profile__keep_one_event(&profile);
+	err = err ?: profile__save_flame(&profile, output);
 	profile__exit(&profile);
 	return err;
 }

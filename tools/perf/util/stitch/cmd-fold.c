@@ -188,6 +188,7 @@ static int fold__stack(struct stitch_reader *reader, const struct read_stack *st
 {
 	struct fold *fold = container_of(reader, struct fold, reader);
 	const struct perf_sample *sample = stack->sample;
+	const char *comm = thread__comm_str(stack->thread);
 	int err = strbuf_setlen(&fold->line, 0);
 
 	if (!fold->first_event)
@@ -197,7 +198,7 @@ static int fold__stack(struct stitch_reader *reader, const struct read_stack *st
 					    evsel__name(sample->evsel));
 
 	if (!err && fold->comm)
-		err = line__add_frame(&fold->line, thread__comm_str(stack->thread));
+		err = line__add_frame(&fold->line, *comm ? comm : "[unnamed]");
 	err = err ?: fold__add_cursor(fold, stack->cursor);
 	if (!err && stack->leaf)
 		err = line__add_frame(&fold->line, stack->leaf);

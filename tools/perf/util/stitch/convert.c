@@ -306,6 +306,7 @@ int converter__add_sample(struct converter *conv, union perf_event *event,
 	converter__count_sample(conv, sample);
 	/* It is none of the stacks that the summary counts. */
 	conv->members = 0;
+	conv->stats->added++;
 	return converter__rewrite(conv, event, sample, machine);
 }
 

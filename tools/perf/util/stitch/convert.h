@@ -18,6 +18,7 @@ union perf_event;
 /**
  * struct callchain_convert_stats - What a conversion met.
  * @samples: All sample records.
+ * @added: Of these, how many came from converter__add_sample().
  * @stacks: All samples, as perf stitch stat counts them: with those that have no
  *	dump, and with one for each member of a group.
  * @whole_before: Of these, how many were whole by themselves.
@@ -29,7 +30,7 @@ union perf_event;
  * @bytes_out: The size of the output.
  */
 struct callchain_convert_stats {
-	u64 samples, stacks, whole_before, whole, mended, lost, lost_in_ring;
+	u64 samples, added, stacks, whole_before, whole, mended, lost, lost_in_ring;
 	u64 bytes_in, bytes_out;
 };
 

@@ -34,6 +34,12 @@ void json__open(struct json *json, const char *key)
 	json->empty = true;
 }
 
+void json__open_list(struct json *json, const char *key)
+{
+	json__key(json, key);
+	fputc('[', json->fp);
+}
+
 void json__open_item(struct json *json, size_t index)
 {
 	fprintf(json->fp, "%s\n%*s", index ? "," : "", 2 * (json->depth + 1), "");

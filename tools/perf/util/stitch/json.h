@@ -27,6 +27,9 @@ void json__key(struct json *json, const char *key);
 void json__number(struct json *json, const char *key, u64 value);
 void json__string(struct json *json, const char *key, const char *value);
 
+/* Start a member that is a list, which the caller closes. */
+void json__open_list(struct json *json, const char *key);
+
 /* Open an object. @key is NULL for one that is no member of another. */
 void json__open(struct json *json, const char *key);
 /* Open the object that is item @index of a list, on a line of its own. */

@@ -11,6 +11,7 @@
 #include <unistd.h>
 #include <linux/err.h>
 #include <linux/kernel.h>
+#include <linux/time64.h>
 
 #include "build-id.h"
 #include "callchain.h"
@@ -78,8 +79,10 @@ static bool stitch_reader__is_timed(const struct stitch_reader *reader, const st
 {
 	if (!reader->wait_event || !(reader->wall || reader->everything))
 		return false;
-	return evsel == reader->wait_event ||
-	       (reader->cpu_event && evsel__counts_like(evsel, reader->cpu_event));
+	/* The waits alone are no thread's elapsed time. */
+	if (!reader->cpu_event)
+		return evsel == reader->wait_event && !selection__names_events();
+	return evsel == reader->wait_event || evsel__counts_like(evsel, reader->cpu_event);
 }
 
 static bool stitch_reader__wants(const struct stitch_reader *reader, struct evsel *evsel)
@@ -90,11 +93,20 @@ static bool stitch_reader__wants(const struct stitch_reader *reader, struct evse
 		if (!reader->everything)
 			return false;
 	}
-	if (reader->one_event && reader->cpu_event)
-		return evsel__counts_like(evsel, reader->cpu_event);
 	if (selection__names_events())
 		return selection__names(evsel);
 	return evsel != reader->wait_event || !reader->cpu_event;
+}
+
+struct evsel *stitch_reader__event(const struct stitch_reader *reader, struct evsel *evsel)
+{
+	struct evsel *first;
+
+	evlist__for_each_entry(reader->session->evlist, first) {
+		if (evsel__counts_like(first, evsel) && stitch_reader__wants(reader, first))
+			return first;
+	}
+	return evsel;
 }
 
 static bool evsel__samples_group(const struct evsel *evsel)
@@ -139,6 +151,7 @@ static int stitch_reader__offer(struct stitch_reader *reader, struct read_stack 
 	struct perf_sample *sample = stack->sample;
 	struct thread *thread;
 	bool is_selected;
+	u64 start;
 	int err;
 
 	if (selection__is_narrow()) {
@@ -156,8 +169,9 @@ static int stitch_reader__offer(struct stitch_reader *reader, struct read_stack 
 	if (!stack->cursor)
 		return -ENOMEM;
 
-	if (!reader->nr_stacks++)
-		reader->first_time = sample->time;
+	start = sample->time - min(stack->is_wait ? sample->period : 0, sample->time);
+	if (!reader->nr_stacks++ || start < reader->first_time)
+		reader->first_time = start;
 	reader->last_time = max(reader->last_time, sample->time);
 	err = perf_sample__resolve_stack(sample, machine, stack->cursor, &stack->thread) ?:
 	      reader->stack(reader, stack);
@@ -170,6 +184,7 @@ static int stitch_reader__sample(const struct perf_tool *tool,
 				 struct machine *machine)
 {
 	struct stitch_reader *reader = container_of(tool, struct stitch_reader, tool);
+	const struct perf_event_attr *attr = &sample->evsel->core.attr;
 	struct read_stack stack = {
 		.sample = sample,
 		.is_wait = sample->evsel == reader->wait_event,
@@ -180,6 +195,11 @@ static int stitch_reader__sample(const struct perf_tool *tool,
 		reader->records++;
 	if (!stitch_reader__wants(reader, sample->evsel))
 		return 0;
+
+	/* After --no-period, the parser takes the frequency for the period. */
+	if (attr->freq && attr->sample_freq && !(attr->sample_type & PERF_SAMPLE_PERIOD) &&
+	    evsel__is_clock(sample->evsel))
+		sample->period = NSEC_PER_SEC / attr->sample_freq;
 
 	if (stack.is_wait) {
 		stack.state = perf_sample__wait_state(sample);
@@ -193,15 +213,16 @@ static int stitch_reader__sample(const struct perf_tool *tool,
 	return stitch_reader__offer(reader, &stack, machine);
 }
 
-static int stitch_reader__left_over(struct wall_clock *clock, u32 pid, u32 tid, u64 time, u64 ns)
+static int stitch_reader__left_over(struct wall_clock *clock, struct wait_task task, u64 time,
+				    u64 ns)
 {
 	struct stitch_reader *reader = container_of(clock, struct stitch_reader, clock);
 	struct perf_sample sample = {
 		.evsel = reader->cpu_event,
-		.pid = pid,
-		.tid = tid,
+		.pid = task.pid,
+		.tid = task.tid,
 		.time = time,
-		.cpu = -1,
+		.cpu = task.cpu,
 		.cpumode = PERF_RECORD_MISC_USER,
 	};
 	struct read_stack stack = {
@@ -369,35 +390,35 @@ static int stitch_reader__open_stream(struct stitch_reader *reader, char *path, 
 
 static int stitch_reader__check(const struct stitch_reader *reader)
 {
-	if (!reader->wall || reader->wait_event)
-		return selection__check(reader->session);
-
-	pr_err("%s has no time off the CPU. For --wall, record with 'perf stitch record --off-cpu'.\n",
-	       reader->path);
-	return -EINVAL;
+	if (reader->wall && !reader->wait_event) {
+		pr_err("%s has no time off the CPU. For --wall, record with 'perf stitch record --off-cpu'.\n",
+		       reader->path);
+		return -EINVAL;
+	}
+	if (reader->wall && selection__names(reader->wait_event)) {
+		pr_err("--wall adds the waits to a CPU event. For the waits alone, leave it out.\n");
+		return -EINVAL;
+	}
+	return selection__check(reader->session);
 }
 
-static void stitch_reader__tell_of_others(const struct stitch_reader *reader)
+static int stitch_reader__explain_none(const struct stitch_reader *reader)
 {
-	struct evsel *evsel;
-
-	if (!reader->one_event || !reader->cpu_event || selection__names_events())
-		return;
-
-	evlist__for_each_entry(reader->session->evlist, evsel) {
-		if (evsel != reader->wait_event && !evsel__is_dummy_event(evsel) &&
-		    !evsel__counts_like(evsel, reader->cpu_event)) {
-			pr_warning("%s has several events. This is %s; choose another with --event.\n",
-				   reader->path, evsel__name(reader->cpu_event));
-			return;
-		}
+	if (selection__is_narrow()) {
+		pr_err("No sample of %s is left by --pid, --tid, --comms, --cpu or --time.\n",
+		       reader->path);
+		return -ENODATA;
 	}
+	if (reader->wait_event && !stitch_reader__wants(reader, reader->wait_event))
+		pr_warning("No thread was sampled on a CPU. To see where they waited, use --wall.\n");
+	return 0;
 }
 
 int stitch_reader__run(struct stitch_reader *reader)
 {
 	static char stitched[PATH_MAX];
 	struct perf_session *session;
+	bool has_names;
 	int err;
 
 	reader->path = reader->path ?: wanted.input ?: "perf.data";
@@ -427,8 +448,11 @@ int stitch_reader__run(struct stitch_reader *reader)
 	if (!perf_data__is_pipe(session->data))
 		stitch_reader__see_events(reader);
 
+	/* In a pipe, and in a file that is cut short, records name the events. */
+	has_names = !perf_data__is_pipe(session->data) &&
+		    perf_header__has_feat(&session->header, HEADER_EVENT_DESC);
 	err = selection__init(&reader->selection, session) ?:
-	      (perf_data__is_pipe(session->data) ? 0 : stitch_reader__check(reader)) ?:
+	      (has_names ? stitch_reader__check(reader) : 0) ?:
 	      perf_session__prepare_stacks(session);
 	if (err)
 		return err;
@@ -441,14 +465,7 @@ int stitch_reader__run(struct stitch_reader *reader)
 	else if (session_done())
 		err = -EINTR;
 	err = err ?: wall_clock__finish(&reader->clock) ?: stitch_reader__check(reader);
-	if (!err)
-		stitch_reader__tell_of_others(reader);
-	if (err || reader->nr_stacks || !selection__is_narrow())
-		return err;
-
-	pr_err("No sample of %s is left by --pid, --tid, --comms, --cpu or --time.\n",
-	       reader->path);
-	return -ENODATA;
+	return err || reader->nr_stacks ? err : stitch_reader__explain_none(reader);
 }
 
 void stitch_reader__exit(struct stitch_reader *reader)

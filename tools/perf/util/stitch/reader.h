@@ -46,13 +46,12 @@ struct read_stack {
  * @wall: Take what makes up elapsed time: the waits, one CPU event, and what that
  *	leaves over. Otherwise waits are taken only if -e names them.
  * @everything: Take all that, if the recording has waits, and the other events too.
- * @one_event: Take only the first event that is chosen, and say so if there are more.
  * @session: The recording. Its symbols and dsos last until stitch_reader__exit().
  * @records: The number of sample records of the events that were taken. A group may
  *	make several samples of one.
  * @lost: The number of those that the kernel dropped.
  * @nr_stacks: How often @stack was called.
- * @first_time: The time of the first such sample.
+ * @first_time: The time of the first such sample, or when the first wait began.
  * @last_time: And that of the last.
  * @wait_event: The recording's, or NULL.
  * @cpu_event: The event whose samples share out the time on CPUs, or NULL.
@@ -64,7 +63,7 @@ struct read_stack {
 struct stitch_reader {
 	int (*stack)(struct stitch_reader *reader, const struct read_stack *stack);
 	const char *path;
-	bool inlines, wall, everything, one_event;
+	bool inlines, wall, everything;
 	struct perf_session *session;
 	u64 records;
 	struct lost_samples lost;
@@ -88,5 +87,8 @@ extern const struct option stitch_sample_options[];
 /* Read the recording. Return 0, or a negative errno after printing the cause. */
 int stitch_reader__run(struct stitch_reader *reader);
 void stitch_reader__exit(struct stitch_reader *reader);
+
+/* The event that stands for @evsel: on a hybrid CPU, the first that counts the same thing. */
+struct evsel *stitch_reader__event(const struct stitch_reader *reader, struct evsel *evsel);
 
 #endif /* __PERF_STITCH_READER_H */

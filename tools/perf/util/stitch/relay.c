@@ -188,9 +188,6 @@ static void pass_sample(struct stitch_relay *relay, const union perf_event *even
 	unsigned int level = stitch_relay__level(relay);
 	struct dump_ticket ticket;
 
-	if (level && evsel__has_all_waits(sample->evsel))
-		return;
-
 	if (level && evsel__can_thin(sample->evsel)) {
 		/* Every Nth would keep step with a program's loop. */
 		if (erand48(relay->lot) * (1 << level) >= 1) {
@@ -240,6 +237,8 @@ static int put_record(struct stitch_relay *relay, struct evlist *evlist, const v
 	union perf_event *event = (void *)record;
 	const size_t keep = STITCH_RELAY_MAX_BYTES - PERF_SAMPLE_MAX_SIZE;
 	struct perf_sample sample;
+	bool has_dump;
+	int err = 0;
 
 	if (relay->head - relay->tail > keep && drain(relay, keep))
 		return -1;
@@ -247,16 +246,24 @@ static int put_record(struct stitch_relay *relay, struct evlist *evlist, const v
 	    relay->see(relay->see_arg, event))
 		return -1;
 
+	/* Two rounds with no reading of the rings between them would sort too much. */
+	if (event->header.type == PERF_RECORD_FINISHED_ROUND)
+		relay->next_round = rdclock() + EMPTY_ROUND_NS;
+
 	perf_sample__init(&sample, /*all=*/true);
-	if (event->header.type == PERF_RECORD_SAMPLE &&
-	    !evlist__parse_sample(evlist, event, &sample) && sample.user_stack.data)
+	has_dump = event->header.type == PERF_RECORD_SAMPLE &&
+		   !evlist__parse_sample(evlist, event, &sample) && sample.user_stack.data;
+	/* The wait is still timed, and the watcher may yet get its stack. */
+	if (has_dump && stitch_relay__level(relay) && evsel__has_all_waits(sample.evsel))
+		err = relay->see ? relay->see(relay->see_arg, event) : 0;
+	else if (has_dump)
 		pass_sample(relay, event, &sample);
 	else if (perf_event__maps_code_file(event))
 		put_mmap(relay, event);
 	else
 		put(relay, event, event->header.size);
 	perf_sample__exit(&sample);
-	return 0;
+	return err;
 }
 
 int stitch_relay__write(struct stitch_relay *relay, struct evlist *evlist, const void *data,
@@ -295,9 +302,7 @@ void stitch_relay__idle(struct stitch_relay *relay)
 	};
 	u64 now = rdclock();
 
-	if (relay->head != relay->tail) {
-		relay->next_round = now + EMPTY_ROUND_NS;
-	} else if (relay->nr_empty_rounds < NR_EMPTY_ROUNDS && now >= relay->next_round) {
+	if (relay->nr_empty_rounds < NR_EMPTY_ROUNDS && now >= relay->next_round) {
 		put(relay, &round, sizeof(round));
 		relay->nr_empty_rounds++;
 		relay->next_round = now + EMPTY_ROUND_NS;

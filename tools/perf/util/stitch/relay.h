@@ -42,7 +42,7 @@ struct stitch_relay_stats {
 struct stitch_relay *stitch_relay__new(int fd, struct handover *handover, struct dump_store *store,
 				       struct stitch_relay_stats *stats);
 
-/* Have @see shown each record that is no sample. It returns as writing does. */
+/* Have @see shown what is no sample, and dropped samples of waits. It returns as writing does. */
 void stitch_relay__watch(struct stitch_relay *relay,
 			 int (*see)(void *arg, union perf_event *event), void *arg);
 

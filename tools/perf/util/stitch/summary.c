@@ -59,7 +59,7 @@ void stitch__print_summary(const struct callchain_convert_stats *stats, const ch
 	} else if (stats->mended) {
 		fprintf(stderr, "Repaired the skid of %" PRIu64 " frame pointer chains. No sample has a stack dump.\n",
 			stats->mended);
-	} else if (stats->samples) {
+	} else if (stats->samples > stats->added) {
 		fprintf(stderr, "No sample has a stack dump to unwind, so the stacks are as recorded.\n");
 	}
 

@@ -12,8 +12,7 @@
 static void json__list(struct json *json, const char *key, const struct findings *findings,
 		       size_t max, void (*print)(struct json *json, const struct finding *finding))
 {
-	json__key(json, key);
-	fputc('[', json->fp);
+	json__open_list(json, key);
 	for (size_t i = 0; i < min(max, findings->nr); i++) {
 		json__open_item(json, i);
 		print(json, findings->items[i]);

@@ -97,8 +97,10 @@ static void add_sample(void *arg, struct wait_task task, enum wait_state state, 
 		.type = PERF_RECORD_SAMPLE,
 		.misc = sample.misc,
 	};
-	feed->err = feed->err ?: feed->prepare(feed->arg, &event, &sample, walk, feed->machine) ?:
-		    converter__add_sample(feed->conv, &event, &sample, feed->machine);
+	if (!feed->err)
+		feed->err = feed->prepare(feed->arg, &event, &sample, walk, feed->machine);
+	if (!feed->err)
+		feed->err = converter__add_sample(feed->conv, &event, &sample, feed->machine);
 }
 
 static void add_span(void *arg, struct wait_task task, bool begins)
@@ -187,8 +189,9 @@ static struct wait_stack *wait_feed__stack_of(struct wait_feed *feed, const stru
 	};
 	struct ip_callchain *chain = sample.callchain;
 
-	values[ip < sp ? 0 : 1] = note->ip;
-	values[ip < sp ? 1 : 0] = note->sp;
+	/* Registers come in the order of their numbers. */
+	values[0] = ip < sp ? note->ip : note->sp;
+	values[1] = ip < sp ? note->sp : note->ip;
 
 	nr = kernel_functions__resolve(&feed->functions, note->kernel_stack, chain->ips + 1,
 				       KERNEL_FRAMES_MAX);
@@ -227,6 +230,9 @@ static int wait_feed__see_note(struct wait_feed *feed, const struct wait_note *n
 		return 0;
 	case WAIT_NOTE_FOUND:
 		return wait_ledger__found(feed->ledger, note->task);
+	case WAIT_NOTE_GONE:
+		wait_ledger__exited(feed->ledger, note->task.tid);
+		return 0;
 	case WAIT_NOTE_PEEKED:
 		return wait_feed__see_peek(feed, note);
 	case WAIT_NOTE_DELAYED:
@@ -348,7 +354,7 @@ void wait_feed__print_summary(const struct wait_feed *feed, bool was_refused)
 		return;
 
 	fprintf(stderr, "Threads waited for %.3f s, %.1f%% of it with a stack. "
-		"'perf stitch fold --wall' shows where.\n", (double)feed->waited / NSEC_PER_SEC,
+		"'perf stitch flame --wall' shows where.\n", (double)feed->waited / NSEC_PER_SEC,
 		feed->waited ? 100.0 * (feed->waited - feed->unread) / feed->waited : 0);
 	if (was_refused)
 		fprintf(stderr, "To read the stack of a waiting thread takes the right to trace it: "

@@ -7,7 +7,7 @@
 #include <linux/list.h>
 #include <linux/zalloc.h>
 
-#include "hashmap.h"
+#include "waits/tid-map.h"
 
 /* More samples than this between two ticks double the size of a batch; a quarter halves it. */
 #define SAMPLES_PER_TICK	500
@@ -73,16 +73,6 @@ struct wait_ledger {
 	unsigned int nr_full;
 	unsigned short lot[3];
 };
-
-static size_t tid_hash(long tid, void *ctx __maybe_unused)
-{
-	return tid;
-}
-
-static bool tid_equal(long a, long b, void *ctx __maybe_unused)
-{
-	return a == b;
-}
 
 struct wait_ledger *wait_ledger__new(const struct wait_ledger_ops *ops, void *arg)
 {
@@ -307,6 +297,9 @@ static void waiter__end(struct wait_ledger *ledger, struct waiter *waiter)
 {
 	if (waiter->phase == PHASE_WAITING)
 		waiter__slice(ledger, waiter);
+	/* Time that no wait claims would pass for time on a CPU. */
+	if (waiter->phase == PHASE_UNSURE && waiter->facts.state == WAIT_UNKNOWN)
+		waiter__lose(ledger, waiter);
 	waiter__flush(ledger, waiter);
 	ledger->ops->span(ledger->arg, waiter->task, /*begins=*/false);
 	waiter__delete(ledger, waiter);

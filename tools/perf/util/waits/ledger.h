@@ -28,11 +28,6 @@ struct wait_stack;
 /* How often wait_ledger__tick() is to be called. */
 #define WAIT_TICK_NS	(100 * NSEC_PER_MSEC)
 
-/* A thread, and the CPU that it was last on. */
-struct wait_task {
-	u32 pid, tid, cpu;
-};
-
 /**
  * struct run_delay - The scheduler's count of how long a thread has waited for CPUs.
  * @ns: That.

@@ -22,6 +22,7 @@
  * @WAIT_NOTE_DISABLED: It no longer is.
  * @WAIT_NOTE_TICK: Time has passed, though there may be no other record to show it.
  * @WAIT_NOTE_FOUND: See wait_ledger__found().
+ * @WAIT_NOTE_GONE: The thread has ended, though the record of that may be lost.
  * @WAIT_NOTE_PEEKED: See wait_ledger__peeked().
  * @WAIT_NOTE_DELAYED: See wait_ledger__delayed().
  */
@@ -30,6 +31,7 @@ enum wait_note_kind {
 	WAIT_NOTE_DISABLED,
 	WAIT_NOTE_TICK,
 	WAIT_NOTE_FOUND,
+	WAIT_NOTE_GONE,
 	WAIT_NOTE_PEEKED,
 	WAIT_NOTE_DELAYED,
 };

@@ -12,6 +12,9 @@
 #include <api/fs/fs.h>
 #include <sys/uio.h>
 
+/* As proc_pid_stat(5) counts. */
+#define STAT_FIELD_CPU	39
+
 /* Returns 0 or a negative errno. Either way @text is a string, with as much as fits. */
 static int read_text(u32 tid, const char *name, char *text, size_t size)
 {
@@ -49,6 +52,19 @@ bool proc__read_status(u32 tid, u32 *pid, enum wait_state *state)
 	else
 		*state = letter == 'D' ? WAIT_BLOCKED : WAIT_SLEEPING;
 	return letter != 'Z' && letter != 'X';
+}
+
+u32 proc__read_cpu(u32 tid)
+{
+	const char *field;
+	char text[1024];
+
+	/* The second field is the name, in parentheses, which may hold anything. */
+	read_text(tid, "stat", text, sizeof(text));
+	field = strrchr(text, ')');
+	for (int nr = 2; field && nr < STAT_FIELD_CPU; nr++)
+		field = strchr(field + 1, ' ');
+	return field ? strtoul(field, NULL, 10) : 0;
 }
 
 struct run_delay proc__read_run_delay(u32 tid)
@@ -99,6 +115,25 @@ size_t proc__read_memory(u32 tid, u64 addr, void *buf, size_t size)
 	ssize_t len = process_vm_readv(tid, &ours, 1, &theirs, 1, /*flags=*/0);
 
 	return len < 0 ? 0 : len;
+}
+
+u64 proc__find_mapping_end(u32 tid, u64 addr)
+{
+	char path[PATH_MAX];
+	u64 start, end, found = 0;
+	FILE *fp;
+
+	snprintf(path, sizeof(path), "%s/%u/maps", procfs__mountpoint(), tid);
+	fp = fopen(path, "re");
+	if (!fp)
+		return 0;
+
+	while (!found && fscanf(fp, "%" SCNx64 "-%" SCNx64 "%*[^\n]", &start, &end) == 2) {
+		if (addr >= start && addr < end)
+			found = end;
+	}
+	fclose(fp);
+	return found;
 }
 
 void proc__read_kernel_stack(u32 tid, char *text, size_t size)

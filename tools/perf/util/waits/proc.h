@@ -12,6 +12,9 @@
 /* Returns false if the thread has ended. */
 bool proc__read_status(u32 tid, u32 *pid, enum wait_state *state);
 
+/* The CPU that it was last on. */
+u32 proc__read_cpu(u32 tid);
+
 /* Returns zeroes if the kernel does not count that. */
 struct run_delay proc__read_run_delay(u32 tid);
 
@@ -20,6 +23,9 @@ int proc__read_user_regs(u32 tid, u64 *ip, u64 *sp);
 
 /* Read up to @size bytes from @addr on. Returns how many there are before a page that is not. */
 size_t proc__read_memory(u32 tid, u64 addr, void *buf, size_t size);
+
+/* The end of the mapping that has @addr, or 0. This is slow. */
+u64 proc__find_mapping_end(u32 tid, u64 addr);
 
 /* Leave the thread's kernel frames in @text, by name. Only root gets any. */
 void proc__read_kernel_stack(u32 tid, char *text, size_t size);

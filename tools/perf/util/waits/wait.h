@@ -19,6 +19,11 @@
 struct evsel;
 struct perf_sample;
 
+/* A thread, and the CPU that it was last on. */
+struct wait_task {
+	u32 pid, tid, cpu;
+};
+
 /**
  * enum wait_state - Why a thread was not running.
  * @WAIT_UNKNOWN: The recording does not say.

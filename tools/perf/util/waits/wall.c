@@ -14,13 +14,13 @@
 
 /**
  * struct wall_thread - One thread's time.
- * @pid: Its process.
+ * @task: Its IDs.
  * @is_open: Its time is being accounted for.
  * @weighed: The time up to which its weights so far reach.
  * @last: The time of its last record.
  */
 struct wall_thread {
-	u32 pid;
+	struct wait_task task;
 	bool is_open;
 	u64 weighed, last;
 };
@@ -36,9 +36,8 @@ static struct wall_thread *wall_clock__thread(struct wall_clock *clock,
 		return NULL;
 
 	if (!thread->is_open)
-		*thread = (struct wall_thread){
-			.pid = sample->pid, .is_open = true, .weighed = start,
-		};
+		*thread = (struct wall_thread){ .is_open = true, .weighed = start };
+	thread->task = (struct wait_task){ sample->pid, sample->tid, sample->cpu };
 	thread->last = sample->time;
 	return thread;
 }
@@ -48,8 +47,7 @@ static u64 wall_thread__unweighed(const struct wall_thread *thread)
 	return thread->last > thread->weighed ? thread->last - thread->weighed : 0;
 }
 
-static int wall_clock__leave(struct wall_clock *clock, struct wall_thread *thread, u32 tid,
-			     u64 keep)
+static int wall_clock__leave(struct wall_clock *clock, struct wall_thread *thread, u64 keep)
 {
 	u64 ns = wall_thread__unweighed(thread);
 
@@ -57,7 +55,7 @@ static int wall_clock__leave(struct wall_clock *clock, struct wall_thread *threa
 		return 0;
 
 	thread->weighed += ns - keep;
-	return clock->left_over(clock, thread->pid, tid, thread->last, ns - keep);
+	return clock->left_over(clock, thread->task, thread->last, ns - keep);
 }
 
 /* The time that the event takes for one sample on average; 0 if it does not say. */
@@ -91,7 +89,7 @@ int wall_clock__weigh(struct wall_clock *clock, const struct perf_sample *sample
 	if (!evsel__is_clock(sample->evsel) || *ns > wall_thread__unweighed(thread))
 		*ns = wall_thread__unweighed(thread);
 	thread->weighed += *ns;
-	return wall_clock__leave(clock, thread, sample->tid, CATCH_UP_PERIODS * sample->period);
+	return wall_clock__leave(clock, thread, CATCH_UP_PERIODS * sample->period);
 }
 
 int wall_clock__span(struct wall_clock *clock, const struct perf_sample *id, bool begins)
@@ -102,7 +100,7 @@ int wall_clock__span(struct wall_clock *clock, const struct perf_sample *id, boo
 		return -ENOMEM;
 
 	thread->is_open = begins;
-	return begins ? 0 : wall_clock__leave(clock, thread, id->tid, /*keep=*/0);
+	return begins ? 0 : wall_clock__leave(clock, thread, /*keep=*/0);
 }
 
 int wall_clock__finish(struct wall_clock *clock)
@@ -111,7 +109,7 @@ int wall_clock__finish(struct wall_clock *clock)
 	int err = 0;
 
 	u64_map__for_each(&clock->threads, slot)
-		err = err ?: wall_clock__leave(clock, slot->value, slot->key, /*keep=*/0);
+		err = err ?: wall_clock__leave(clock, slot->value, /*keep=*/0);
 	return err;
 }
 

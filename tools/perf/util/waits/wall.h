@@ -16,6 +16,7 @@
 #include <linux/types.h>
 
 #include "u64-map.h"
+#include "waits/wait.h"
 
 struct perf_sample;
 
@@ -26,7 +27,7 @@ struct perf_sample;
  * @threads: Private.
  */
 struct wall_clock {
-	int (*left_over)(struct wall_clock *clock, u32 pid, u32 tid, u64 time, u64 ns);
+	int (*left_over)(struct wall_clock *clock, struct wait_task task, u64 time, u64 ns);
 	bool has_all_waits;
 	struct u64_map threads;
 };

@@ -14,19 +14,22 @@
 #include "event.h"
 #include "evlist.h"
 #include "evsel.h"
-#include "hashmap.h"
 #include "record.h"
 #include "sample.h"
 #include "stitch/relay.h"
 #include "synthetic-events.h"
+#include "thread_map.h"
 #include "waits/note.h"
 #include "waits/proc.h"
+#include "waits/tid-map.h"
 
 /* Waits are peeked at this often, and for at most so long, which is a quarter of a CPU. */
 #define PEEK_INTERVAL_MS	2
 #define PEEK_BUDGET_NS		(500 * NSEC_PER_USEC)
+/* Or so long for threads that have waited since perf attached, which may be thousands. */
+#define FOUND_BUDGET_NS		(5 * NSEC_PER_MSEC)
 
-/* In bytes: a stack is read this far, and further if it is then found to end. */
+/* In bytes: a stack is read this far, and further if its mapping then ends within reach. */
 #define STACK_USUAL		SZ_64K
 #define STACK_MAX		DUMP_STORE_DUMP_MAX
 #define KERNEL_STACK_MAX	SZ_4K
@@ -41,14 +44,15 @@
  * @last_switch: The time of its latest, by which those that come out of order are known.
  * @peeked_at: When its current wait was peeked at, or 0.
  * @woken_at: With @to_check, when it was switched in.
+ * @stack_end: The end of the mapping that has its stack, once that has been deep; or 0.
  * @is_unseen: No record shows how its current wait began.
- * @has_endless_stack: Its stack lies in the midst of other memory, as a goroutine's does.
+ * @is_dropped: The sample of the switch that comes next has been dropped.
  */
 struct watched {
 	struct list_head to_peek, to_check;
 	u32 tid;
-	u64 last_switch, peeked_at, woken_at;
-	bool is_unseen, has_endless_stack;
+	u64 last_switch, peeked_at, woken_at, stack_end;
+	bool is_unseen, is_dropped;
 };
 
 /**
@@ -73,16 +77,6 @@ struct wait_watcher {
 	u64 note[NOTE_MAX / sizeof(u64)];
 	char stack[];
 };
-
-static size_t tid_hash(long tid, void *ctx __maybe_unused)
-{
-	return tid;
-}
-
-static bool tid_equal(long a, long b, void *ctx __maybe_unused)
-{
-	return a == b;
-}
 
 static struct watched *wait_watcher__findnew(struct wait_watcher *watcher, u32 tid)
 {
@@ -143,13 +137,29 @@ static int wait_watcher__see_switch(struct wait_watcher *watcher, u16 misc,
 	thread->last_switch = sample->time;
 	thread->is_unseen = false;
 	list_del_init(&thread->to_peek);
+	if (thread->is_dropped)
+		wait_watcher__doubt(watcher, thread);
+	thread->is_dropped = false;
+
 	/* /proc does not tell where a preempted thread's stack is. */
 	if (!watcher->setup.is_walked && (misc & PERF_RECORD_MISC_SWITCH_OUT) &&
 	    !(misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT))
-		list_add_tail(&thread->to_peek, &watcher->to_peek);
+		list_move_tail(&thread->to_peek, &watcher->to_peek);
 	return 0;
 }
 
+static int wait_watcher__see_drop(struct wait_watcher *watcher, const struct perf_sample *sample)
+{
+	struct watched *thread = wait_watcher__findnew(watcher, sample->tid);
+
+	if (!thread)
+		return -1;
+
+	thread->is_dropped = true;
+	return 0;
+}
+
+/* Of the samples, it sees only those that the relay drops. */
 static int wait_watcher__see(void *arg, union perf_event *event)
 {
 	struct wait_watcher *watcher = arg;
@@ -164,6 +174,12 @@ static int wait_watcher__see(void *arg, union perf_event *event)
 		if (!evlist__parse_sample(watcher->setup.evlist, event, &sample) &&
 		    sample.evsel == watcher->setup.evsel)
 			err = wait_watcher__see_switch(watcher, event->header.misc, &sample);
+		perf_sample__exit(&sample);
+		break;
+	case PERF_RECORD_SAMPLE:
+		perf_sample__init(&sample, /*all=*/false);
+		if (!evlist__parse_sample(watcher->setup.evlist, event, &sample))
+			err = wait_watcher__see_drop(watcher, &sample);
 		perf_sample__exit(&sample);
 		break;
 	case PERF_RECORD_FORK:
@@ -184,9 +200,17 @@ static int wait_watcher__see(void *arg, union perf_event *event)
 	return err;
 }
 
+static int wait_watcher__add_threads(struct wait_watcher *watcher, struct perf_thread_map *threads)
+{
+	for (int i = 0; i < perf_thread_map__nr(threads); i++) {
+		if (!wait_watcher__findnew(watcher, perf_thread_map__pid(threads, i)))
+			return -1;
+	}
+	return 0;
+}
+
 struct wait_watcher *wait_watcher__new(const struct wait_watcher_setup *setup)
 {
-	struct perf_thread_map *threads = setup->evsel->core.threads;
 	struct wait_watcher *watcher = zalloc(sizeof(*watcher) + STACK_MAX);
 
 	if (!watcher)
@@ -197,11 +221,9 @@ struct wait_watcher *wait_watcher__new(const struct wait_watcher_setup *setup)
 	INIT_LIST_HEAD(&watcher->to_peek);
 	INIT_LIST_HEAD(&watcher->to_check);
 
-	for (int i = 0; i < perf_thread_map__nr(threads); i++) {
-		if (!wait_watcher__findnew(watcher, perf_thread_map__pid(threads, i))) {
-			wait_watcher__delete(watcher);
-			return NULL;
-		}
+	if (wait_watcher__add_threads(watcher, setup->evsel->core.threads)) {
+		wait_watcher__delete(watcher);
+		return NULL;
 	}
 	stitch_relay__watch(setup->relay, wait_watcher__see, watcher);
 	return watcher;
@@ -265,7 +287,7 @@ static void wait_watcher__read_stack(struct wait_watcher *watcher, struct watche
 				     struct wait_note *note)
 {
 	int err = proc__read_user_regs(thread->tid, &note->ip, &note->sp);
-	size_t size, more;
+	size_t size;
 
 	if (err == -EPERM)
 		*watcher->setup.was_refused = true;
@@ -273,14 +295,20 @@ static void wait_watcher__read_stack(struct wait_watcher *watcher, struct watche
 		return;
 
 	size = proc__read_memory(thread->tid, note->sp, watcher->stack, STACK_USUAL);
-	if (size == STACK_USUAL && !thread->has_endless_stack) {
-		more = proc__read_memory(thread->tid, note->sp + size, watcher->stack + size,
-					 STACK_MAX - size);
-		thread->has_endless_stack = size + more == STACK_MAX;
-		size += more;
+	if (size == STACK_USUAL) {
+		u64 next = note->sp + size;
+
+		/* A goroutine's stack lies in the midst of the heap, which is not worth reading. */
+		if (!thread->stack_end)
+			thread->stack_end = proc__find_mapping_end(thread->tid, note->sp);
+		if (thread->stack_end > next && thread->stack_end - note->sp <= STACK_MAX)
+			size += proc__read_memory(thread->tid, next, watcher->stack + size,
+						  thread->stack_end - next);
 	}
-	if (size && !dump_store__put(watcher->setup.store, watcher->stack, size, &note->dump))
+	if (size && !dump_store__put(watcher->setup.store, watcher->stack, size, &note->dump)) {
 		note->dump.size = 0;
+		wait_watcher__doubt(watcher, thread);
+	}
 }
 
 static int wait_watcher__peek(struct wait_watcher *watcher, struct watched *thread)
@@ -291,10 +319,11 @@ static int wait_watcher__peek(struct wait_watcher *watcher, struct watched *thre
 
 	list_del_init(&thread->to_peek);
 	note->start = wait_watcher__now(watcher);
-	/* Its exit may have been read before a switch on another CPU. */
+	/* Its exit may have been lost, or read before a switch on another CPU. */
 	if (!proc__read_status(thread->tid, &note->task.pid, &state)) {
+		note->kind = WAIT_NOTE_GONE;
 		wait_watcher__remove(watcher, thread->tid);
-		return 0;
+		return wait_watcher__send(watcher, note, wait_watcher__now(watcher));
 	}
 
 	note->state = state;
@@ -318,25 +347,52 @@ static int wait_watcher__check(struct wait_watcher *watcher, struct watched *thr
 	return wait_watcher__send(watcher, note, thread->woken_at + 1);
 }
 
-/* Report the threads that there are, as of @now. */
+/* Report a thread as of @now, and its state at once: its stack may not be read for a while. */
+static int wait_watcher__report(struct wait_watcher *watcher, struct watched *thread, u64 now)
+{
+	struct wait_note *note = wait_watcher__begin_note(watcher, WAIT_NOTE_FOUND, thread->tid);
+	enum wait_state state;
+
+	note->start = wait_watcher__now(watcher);
+	if (!proc__read_status(thread->tid, &note->task.pid, &state))
+		return 0;
+	if (watcher->setup.evsel->core.attr.sample_type & PERF_SAMPLE_CPU)
+		note->task.cpu = proc__read_cpu(thread->tid);
+	if (wait_watcher__send(watcher, note, now))
+		return -1;
+
+	wait_watcher__doubt(watcher, thread);
+	note->kind = WAIT_NOTE_PEEKED;
+	note->state = state;
+	return wait_watcher__send(watcher, note, wait_watcher__now(watcher));
+}
+
 static int wait_watcher__list(struct wait_watcher *watcher, u64 now)
 {
 	struct hashmap_entry *cur;
 	size_t bucket;
 
 	hashmap__for_each_entry((&watcher->threads), cur, bucket) {
-		struct watched *thread = cur->pvalue;
-		struct wait_note *note = wait_watcher__begin_note(watcher, WAIT_NOTE_FOUND,
-								  thread->tid);
-		enum wait_state state;
-
-		if (!proc__read_status(thread->tid, &note->task.pid, &state))
-			continue;
-		if (wait_watcher__send(watcher, note, now))
+		if (wait_watcher__report(watcher, cur->pvalue, now))
 			return -1;
-		wait_watcher__doubt(watcher, thread);
 	}
 	return 0;
+}
+
+/* Threads that were started while the events were disabled have inherited them unseen. */
+static int wait_watcher__find_new_threads(struct wait_watcher *watcher)
+{
+	const char *pids = watcher->setup.opts->target.pid;
+	struct perf_thread_map *threads;
+	int err;
+
+	if (!pids || !watcher->setup.evsel->core.attr.inherit)
+		return 0;
+
+	threads = thread_map__new_str(pids, /*tid=*/NULL, /*all_threads=*/false);
+	err = threads ? wait_watcher__add_threads(watcher, threads) : 0;
+	perf_thread_map__put(threads);
+	return err;
 }
 
 static int wait_watcher__follow_event(struct wait_watcher *watcher, u64 now)
@@ -355,6 +411,9 @@ static int wait_watcher__follow_event(struct wait_watcher *watcher, u64 now)
 	/* The records then tell all, from the exec on. They may have begun by now. */
 	if (by_exec && is_first)
 		return wait_watcher__say(watcher, WAIT_NOTE_ENABLED, /*time=*/1);
+	if ((!is_first || watcher->setup.opts->target.initial_delay) &&
+	    wait_watcher__find_new_threads(watcher))
+		return -1;
 	return wait_watcher__say(watcher, WAIT_NOTE_ENABLED, now) ?:
 	       wait_watcher__list(watcher, now);
 }
@@ -379,10 +438,14 @@ int wait_watcher__look(struct wait_watcher *watcher)
 
 	now = wait_watcher__now(watcher);
 	watcher->next_peek = now + PEEK_INTERVAL_MS * NSEC_PER_MSEC;
-	while (!err && !list_empty(&watcher->to_peek) &&
-	       wait_watcher__now(watcher) - now < PEEK_BUDGET_NS)
-		err = wait_watcher__peek(watcher, list_first_entry(&watcher->to_peek,
-								   struct watched, to_peek));
+	while (!err && !list_empty(&watcher->to_peek)) {
+		struct watched *next = list_first_entry(&watcher->to_peek, struct watched, to_peek);
+		u64 budget = next->last_switch ? PEEK_BUDGET_NS : FOUND_BUDGET_NS;
+
+		if (wait_watcher__now(watcher) - now >= budget)
+			return 0;
+		err = wait_watcher__peek(watcher, next);
+	}
 	return err;
 }
 

@@ -10,6 +10,7 @@ const byId = id => /** @type {HTMLInputElement & HTMLDialogElement} */ (document
 
 const graph = new Graph(byId('graph'), byId('scroller'));
 const hasWall = !isDiff && entries.some(entry => entry.wall);
+const nrCpuEvents = data.events.filter(({ isWait }) => !isWait).length;
 const darkMedia = matchMedia('(prefers-color-scheme: dark)');
 
 /** What the address holds, and the value of each where it does not. */
@@ -151,7 +152,7 @@ function fillMenus() {
 		new Option('Samples', 'samples'),
 	];
 
-	if (data.events.filter(({ isWait }) => !isWait).length > 1)
+	if (nrCpuEvents > 1)
 		events.push(new Option('All but waits', 'all'));
 	if (hasWall)
 		measures.push(new Option('Wall time', 'wall'));
@@ -165,7 +166,8 @@ function fillMenus() {
 function showHead() {
 	const [{ verdict, wallVerdict, duration }] = data.recordings;
 	const isWall = state.measure === 'wall' || data.events[Number(state.event)]?.isWait;
-	const text = data.strings[isWall ? wallVerdict : verdict];
+	const text = data.strings[isWall && wallVerdict || verdict];
+	const isOfSeveral = !isWall && nrCpuEvents > 1;
 	const paragraphs = text.split('\n\n');
 	const warnings = isDiff ? data.mismatches.split('\n').filter(Boolean) :
 				  paragraphs.filter(paragraph => paragraph.startsWith('Warning'));
@@ -174,7 +176,7 @@ function showHead() {
 		(isDiff ? '' : `, over ${new Words(weights, 'time').cost(duration)}`);
 	byId('verdict').hidden = !text;
 	byId('verdict').classList.toggle('poor', Number(text.match(/([\d.]+)%/)?.[1]) < POOR_PERCENT);
-	byId('wholeness').textContent = paragraphs[0];
+	byId('wholeness').textContent = (isOfSeveral ? 'All events: ' : '') + paragraphs[0];
 	byId('verdict-text').textContent = paragraphs.slice(1).join('\n\n');
 	byId('warnings').replaceChildren(...warnings.map(warning => element('div', '', warning)));
 }
@@ -186,10 +188,11 @@ function search() {
 		return;
 
 	try {
-		const test = matcher(state.search);
+		const [, byFile, query] = state.search.match(/^(file:)?(.*)$/s);
+		const test = matcher(query);
 
 		graph.matches = functions.map(func => (
-			test(func.name) || test(func.short) || test(baseName(func.dso))));
+			byFile ? test(func.dso) : test(func.name) || test(func.short)));
 	} catch {
 		byId('matched').textContent = 'That is no regular expression.';
 		return;
