@@ -26,7 +26,7 @@ def against_fold(program: str) -> list[str]:
 
 
 def page(browser: Browser, name: str, command: list[str]) -> list[str]:
-    output(PERF, "stitch", "record", "-q", "-F", "3999", "--", *command)
+    output(PERF, "stitch", "record", "-q", "-F", "5999", "--", *command)
     output(PERF, "stitch", "flame", "-q")
     samples = re.findall(r"\d+", output(PERF, "stitch", "stat"))[1]
 
