@@ -101,8 +101,11 @@ static int test__clones(struct test_suite *test __maybe_unused, int subtest __ma
 		{ "main.isra.func1", "main.isra.func1" },
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
-		TEST_ASSERT_VAL(cases[i][0], name__without_clones(cases[i][0]) == strlen(cases[i][1]));
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		size_t len = name__without_clones(cases[i][0]);
+
+		TEST_ASSERT_VAL(cases[i][0], len == strlen(cases[i][1]));
+	}
 	return TEST_OK;
 }
 
@@ -145,7 +148,8 @@ static int fill_profile(struct profile *profile, struct function_change *wanted)
 	for (int i = 0; i < NR_FUNCTIONS; i++) {
 		const char name[] = { 'a' + i, 0 };
 
-		TEST_ASSERT_VAL("frame", profile__add_stand_in(profile, name, FUNCTION_USER, "") == i);
+		TEST_ASSERT_VAL("frame",
+				profile__add_stand_in(profile, name, FUNCTION_USER, "") == i);
 	}
 	for (int i = 0; i < 20000; i++)
 		TEST_ASSERT_VAL("sample", !add_random_sample(profile, wanted, &seed));

@@ -14,20 +14,10 @@
 #include "json-string.h"
 #include "profile/compare.h"
 #include "profile/names.h"
+#include "profile/page-files.h"
 #include "profile/profile.h"
 #include "stitch/json.h"
 #include "strbuf.h"
-
-#define PAGE_FILE(file)	".incbin \"util/profile/page/" file "\"\n"
-
-asm(".pushsection .rodata\n"
-    "page_style:\n" PAGE_FILE("page.css") ".byte 0\n"
-    "page_body:\n" PAGE_FILE("page.html") ".byte 0\n"
-    "page_script:\n" PAGE_FILE("tree.js") PAGE_FILE("words.js") PAGE_FILE("graph.js")
-	PAGE_FILE("page.js") ".byte 0\n"
-    ".popsection\n");
-
-extern const char page_style[], page_body[], page_script[];
 
 /* The policy makes sure that the page loads nothing, whatever is in it. */
 static const char page_head[] =
