@@ -63,7 +63,9 @@ boot() {
 	printf '%s\n' "${TESTS-}" > "$root/tests"
 	(cd "$root" && find . | busybox cpio -o -H newc 2> /dev/null) > "$scratch/initrd"
 
-	timeout --foreground "$limit" qemu-system-x86_64 -accel tcg -cpu max -smp 8 -m 2G \
+	# With a thread for each CPU, one may run into the int3 with which Linux patches its code.
+	timeout --foreground "$limit" qemu-system-x86_64 -accel tcg,thread=single -cpu max \
+		-smp 8 -m 2G \
 		-nodefaults -nic none -display none -serial stdio -no-reboot \
 		-virtfs local,path=/,mount_tag=host,security_model=none,readonly=on,multidevs=remap \
 		-kernel "$cache/vm-$1/vmlinuz" -initrd "$scratch/initrd" \

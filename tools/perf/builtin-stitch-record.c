@@ -600,7 +600,8 @@ static int stitcher__convert(struct stitch_record *run)
 		return -errno;
 
 	run->keeper = keeper__new(&run->handover, run->files.use_cache);
-	run->late_reader = late_reader__new(/*size_is_chosen=*/!run->forced.dump_bytes);
+	run->late_reader = late_reader__new(/*size_is_chosen=*/!run->forced.dump_bytes,
+					    &run->news->relay.clock_lead);
 	run->outputs = stitch_outputs__new(&run->files);
 	if (run->hooks.off_cpu)
 		run->feed = wait_feed__new(run->store, stitcher__prepare, run);

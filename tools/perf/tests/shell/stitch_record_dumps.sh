@@ -96,6 +96,14 @@ for twins in 'handle 50000 500000' 'handler 50000 500000' 'handler 9000000 90000
 		[ $((all >= 100 && false <= 2 + all / 200)) = 1 ]
 done
 
+# All readings come after the first caller has gone.
+compile "${large[@]}" -DCALL=handler -DRED=100000000 -DBLUE=1500000000 twins.c -o t
+run_perf "${record[@]}" -N --stacks=dump -- \
+	sh -c "kill -STOP ${STITCHER}; ./t & sleep 0.6; kill -CONT ${STITCHER}; wait" 2> stderr.txt
+chains out.data > stacks.txt
+check "A caller that was never read has stacks" grep -q '^red_work;handle;' stacks.txt
+same "which do not get the other" "$(grep -c '^red_work;handle;blue' stacks.txt)" 0
+
 cat > server.c <<'END'
 #include <pthread.h>
 #include <stdio.h>

@@ -399,6 +399,10 @@ static struct decision walk__judge_by_rivals(struct walk *walk, const struct nei
 
 	if (walk->is_foreign && rivals != JOIN_RIVALS_NONE)
 		return walk__refuse(walk);
+	/* Late sightings are few, and start only after the first samples. */
+	if (walk->site->is_seen_late && rivals != JOIN_RIVALS_NONE &&
+	    (!around->on_both_sides || walk->site->nr_sightings < SIGHTINGS_MIN))
+		return walk__refuse(walk);
 	if (rivals == JOIN_RIVALS_NONE ||
 	    (rivals == JOIN_RIVALS_REMOTE && !walk__is_far_from_sightings(walk)))
 		return decide(JOIN_NO_RIVAL, around->nearest);

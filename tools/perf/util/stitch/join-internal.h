@@ -106,6 +106,7 @@ struct join_trust {
  * @several_callers: It has had more than one caller.
  * @shares_registers: Two of them have left the same registers at the same address.
  * @has_forgotten: Some sightings have been dropped.
+ * @is_seen_late: Some are late ones; see join-late.h.
  * @stop: Why a stack ends here, if there are no runs.
  * @rivals: An enum join_rivals of the unseen ones, as it was at @rivals_time.
  * @first_run: Room for @runs. Most sites never need more.
@@ -127,7 +128,7 @@ struct join_site {
 	struct join_run *runs;
 	u32 nr, alloc;
 	u64 last_seen;
-	bool several_callers, shares_registers, has_forgotten;
+	bool several_callers, shares_registers, has_forgotten, is_seen_late;
 	u8 stop, rivals;
 	struct join_run first_run;
 	u64 func;

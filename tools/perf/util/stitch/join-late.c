@@ -42,30 +42,31 @@ struct watch {
 /**
  * struct sighting - A reading that waits for the samples to catch up.
  * @tid: Its thread.
+ * @site_key: That of the site that it was read for.
  * @time: When it was taken, by the samples' clock.
  * @stack: Its frames.
  */
 struct sighting {
 	u32 tid;
-	u64 time;
+	u64 site_key, time;
 	struct unwind_stack stack;
 };
 
 /**
  * struct late_reader - Both tables are direct-mapped.
  * @spared: The kinds of cut that lead to no reading.
- * @clock_offset: The least by which our clock has been ahead of a sample's.
+ * @clock_lead: As given.
  * @watches: By the key of the site.
  * @waiting: By the thread.
  */
 struct late_reader {
 	enum callchain_cut spared;
-	s64 clock_offset;
+	const s64 *clock_lead;
 	struct watch watches[NR_WATCHES];
 	struct sighting *waiting[NR_WATCHES];
 };
 
-struct late_reader *late_reader__new(bool size_is_chosen)
+struct late_reader *late_reader__new(bool size_is_chosen, const s64 *clock_lead)
 {
 	struct late_reader *reader = zalloc(sizeof(*reader));
 
@@ -73,7 +74,7 @@ struct late_reader *late_reader__new(bool size_is_chosen)
 		return NULL;
 
 	reader->spared = size_is_chosen ? CALLCHAIN_CUT_FULL : 0;
-	reader->clock_offset = INT64_MAX;
+	reader->clock_lead = clock_lead;
 	return reader;
 }
 
@@ -168,6 +169,20 @@ static struct sighting *sighting__read(struct thread *thread, const struct perf_
 	return sighting;
 }
 
+static void sighting__teach(const struct sighting *sighting, struct callchain_join *join,
+			    struct thread *thread, const struct perf_sample *sample)
+{
+	struct cut_sample unused;
+	struct join_site *site;
+
+	if (!cut_sample__init(&unused, join, thread, sample, &sighting->stack))
+		cut_sample__exit(&unused);
+
+	site = u64_map__find(&join->sites, sighting->site_key);
+	if (site)
+		site->is_seen_late = true;
+}
+
 static bool late_reader__is_due(struct late_reader *reader, const struct join_site *site, u64 time)
 {
 	struct watch *watch = &reader->watches[site->key % NR_WATCHES];
@@ -189,15 +204,10 @@ void late_reader__see(struct late_reader *reader, struct callchain_join *join,
 		      const struct unwind_stack *stack, const struct join_point *point)
 {
 	struct sighting **waiting = &reader->waiting[sample->tid % NR_WATCHES];
-	s64 now = rdclock();
-	struct cut_sample unused;
-
-	reader->clock_offset = min(reader->clock_offset, now - (s64)sample->time);
 
 	if (*waiting && sample->time >= (*waiting)->time) {
-		if ((*waiting)->tid == sample->tid &&
-		    !cut_sample__init(&unused, join, thread, sample, &(*waiting)->stack))
-			cut_sample__exit(&unused);
+		if ((*waiting)->tid == sample->tid)
+			sighting__teach(*waiting, join, thread, sample);
 		sighting__zdelete(waiting);
 	}
 
@@ -208,6 +218,7 @@ void late_reader__see(struct late_reader *reader, struct callchain_join *join,
 	*waiting = sighting__read(thread, sample, stack, point->site);
 	if (*waiting) {
 		(*waiting)->tid = sample->tid;
-		(*waiting)->time = now - reader->clock_offset;
+		(*waiting)->site_key = point->site->key;
+		(*waiting)->time = rdclock() - READ_ONCE(*reader->clock_lead);
 	}
 }

@@ -10,9 +10,11 @@
  * is later than any sample at hand, so it completes none by itself. It is one more
  * sighting, without registers, which the joiner gets once the thread's samples have
  * caught up with it and judges like the others. What comes of it is marked as joined.
+ * Where another call might lead there, it takes several, on both sides of a sample.
  */
 
 #include <stdbool.h>
+#include <linux/types.h>
 
 struct callchain_join;
 struct join_point;
@@ -21,8 +23,11 @@ struct perf_sample;
 struct thread;
 struct unwind_stack;
 
-/* If the user has chosen how much of a stack is dumped, no more of it is read. */
-struct late_reader *late_reader__new(bool size_is_chosen);
+/*
+ * If the user has chosen how much of a stack is dumped, no more of it is read. A reading
+ * is dated by *@clock_lead, which is how far rdclock() is ahead of the samples' clock.
+ */
+struct late_reader *late_reader__new(bool size_is_chosen, const s64 *clock_lead);
 void late_reader__delete(struct late_reader *reader);
 
 /**

@@ -186,7 +186,11 @@ static void pass_sample(struct stitch_relay *relay, const union perf_event *even
 		.filled = sample->user_stack.size,
 	};
 	unsigned int level = stitch_relay__level(relay);
+	s64 lead = rdclock() - sample->time;
 	struct dump_ticket ticket;
+
+	if (!relay->stats->clock_lead || lead < relay->stats->clock_lead)
+		WRITE_ONCE(relay->stats->clock_lead, lead);
 
 	if (level && evsel__can_thin(sample->evsel)) {
 		/* Every Nth would keep step with a program's loop. */

@@ -31,12 +31,15 @@ union perf_event;
 #define STITCH_RELAY_MAX_BYTES	(64UL << 20)
 
 /**
- * struct stitch_relay_stats - What was given up to keep up.
+ * struct stitch_relay_stats - What was given up to keep up, and how the clocks compare.
  * @thinned: The samples that were left out, and whose periods others carry.
  * @shortened: The dumps that were cut short.
+ * @clock_lead: How far rdclock() is ahead of the samples' clock, once one with a dump has
+ *	come. Only the recorder can tell, since it gets some samples as they are taken.
  */
 struct stitch_relay_stats {
 	u64 thinned, shortened;
+	s64 clock_lead;
 };
 
 struct stitch_relay *stitch_relay__new(int fd, struct handover *handover, struct dump_store *store,
