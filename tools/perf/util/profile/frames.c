@@ -109,11 +109,6 @@ static int profile__add_mapping(struct profile *profile, const struct map *map)
 	});
 }
 
-static u64 callchain_cursor_node__lookup_ip(const struct callchain_cursor_node *node)
-{
-	return node->ip - node->return_address;
-}
-
 /* Fill the address, mapping, file and line of @frame in. */
 static int profile__place_frame(struct profile *profile, const struct callchain_cursor_node *node,
 				struct profile_frame *frame)

@@ -22,9 +22,6 @@
 #include "stitch/verdict.h"
 #include "thread.h"
 
-/* As many dsos and functions as perf stitch stat lists by default. */
-#define VERDICT_TOP	5
-
 /*
  * Waits are timed and not sampled, but short ones are drawn by lot, and none lasts quite
  * as long twice. They get the noise that a sample in each such span of time would have.

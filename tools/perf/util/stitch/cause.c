@@ -91,6 +91,11 @@ bool stack_cause__has_place(enum stack_cause cause)
 	       cause != STACK_CAUSE_UNSAMPLED;
 }
 
+u64 callchain_cursor_node__lookup_ip(const struct callchain_cursor_node *node)
+{
+	return node->return_address ? node->ip - 1 : node->ip;
+}
+
 bool perf_sample__is_unwound(const struct perf_sample *sample)
 {
 	if (ip_callchain__is_stitched(sample->callchain))
@@ -164,7 +169,7 @@ static bool find_rule(const struct callchain_cursor_node *node, const struct cfi
 		return false;
 
 	*rule = maps__cfi_lookup(thread__maps(thread), arch,
-				 node->return_address ? node->ip - 1 : node->ip).rule;
+				 callchain_cursor_node__lookup_ip(node)).rule;
 	return true;
 }
 

@@ -3,6 +3,7 @@
 #define __PERF_STITCH_CAUSE_H
 
 #include <stdbool.h>
+#include <linux/types.h>
 
 struct callchain_cursor;
 struct callchain_cursor_node;
@@ -69,6 +70,9 @@ const char *stack_cause__symptom(enum stack_cause cause);
 
 /* Is the code in which such a stack ends to blame, and not only where the time went? */
 bool stack_cause__has_place(enum stack_cause cause);
+
+/* As unwind_frame__lookup_ip(), for a frame of a cursor. */
+u64 callchain_cursor_node__lookup_ip(const struct callchain_cursor_node *node);
 
 /* Do the sample's user space frames come from a dump, now or when it was stitched? */
 bool perf_sample__is_unwound(const struct perf_sample *sample);

@@ -27,7 +27,7 @@ int cmd_stitch_stat(int argc, const char **argv)
 {
 	static const char * const usage[] = { "perf stitch stat [<options>]", NULL };
 	struct stitch_stat stat = { .reader.stack = stitch_stat__stack };
-	unsigned int top = 5;
+	unsigned int top = VERDICT_TOP;
 	bool json = false;
 	const struct option options[] = {
 		OPT_BOOLEAN('j', "json", &json, "print a JSON object"),

@@ -179,13 +179,12 @@ static bool evsel__can_thin(const struct evsel *evsel)
 }
 
 static void pass_sample(struct stitch_relay *relay, const union perf_event *event,
-			struct perf_sample *sample)
+			struct perf_sample *sample, unsigned int level)
 {
 	struct dump_field field = {
 		.data = sample->user_stack.data,
 		.filled = sample->user_stack.size,
 	};
-	unsigned int level = stitch_relay__level(relay);
 	s64 lead = rdclock() - sample->time;
 	struct dump_ticket ticket;
 
@@ -209,6 +208,20 @@ static void pass_sample(struct stitch_relay *relay, const union perf_event *even
 	    dump_store__put(relay->store, field.data, field.filled, &ticket))
 		field = (struct dump_field){ .data = &ticket, .size = sizeof(ticket) };
 	put_sample(relay, event, sample, &field);
+}
+
+/* For a sample with a dump. Returns as writing does. */
+static int offer_sample(struct stitch_relay *relay, union perf_event *event,
+			struct perf_sample *sample)
+{
+	unsigned int level = stitch_relay__level(relay);
+
+	/* The wait is still timed, and the watcher may yet get its stack. */
+	if (level && evsel__has_all_waits(sample->evsel))
+		return relay->see ? relay->see(relay->see_arg, event) : 0;
+
+	pass_sample(relay, event, sample, level);
+	return 0;
 }
 
 void perf_sample__fetch_dump(struct perf_sample *sample, struct dump_store *store,
@@ -241,7 +254,6 @@ static int put_record(struct stitch_relay *relay, struct evlist *evlist, const v
 	union perf_event *event = (void *)record;
 	const size_t keep = STITCH_RELAY_MAX_BYTES - PERF_SAMPLE_MAX_SIZE;
 	struct perf_sample sample;
-	bool has_dump;
 	int err = 0;
 
 	if (relay->head - relay->tail > keep && drain(relay, keep))
@@ -255,13 +267,9 @@ static int put_record(struct stitch_relay *relay, struct evlist *evlist, const v
 		relay->next_round = rdclock() + EMPTY_ROUND_NS;
 
 	perf_sample__init(&sample, /*all=*/true);
-	has_dump = event->header.type == PERF_RECORD_SAMPLE &&
-		   !evlist__parse_sample(evlist, event, &sample) && sample.user_stack.data;
-	/* The wait is still timed, and the watcher may yet get its stack. */
-	if (has_dump && stitch_relay__level(relay) && evsel__has_all_waits(sample.evsel))
-		err = relay->see ? relay->see(relay->see_arg, event) : 0;
-	else if (has_dump)
-		pass_sample(relay, event, &sample);
+	if (event->header.type == PERF_RECORD_SAMPLE &&
+	    !evlist__parse_sample(evlist, event, &sample) && sample.user_stack.data)
+		err = offer_sample(relay, event, &sample);
 	else if (perf_event__maps_code_file(event))
 		put_mmap(relay, event);
 	else

@@ -30,7 +30,7 @@ struct sighting {
 /* The same for all processes that map the code. */
 static u64 call_site(const struct callchain_cursor_node *node)
 {
-	u64 ip = node->return_address ? node->ip - 1 : node->ip;
+	u64 ip = callchain_cursor_node__lookup_ip(node);
 	const struct dso *dso = map__dso(node->ms.map);
 
 	return u64_map__key((uintptr_t)RC_CHK_ACCESS(dso), map__map_ip(node->ms.map, ip));

@@ -14,6 +14,8 @@ struct stitch_reader;
 
 /* What touches fewer than one stack in so many is left out of the lists. */
 #define VERDICT_RAREST	1000
+/* How many dsos, functions and callers a list has, unless the user says. */
+#define VERDICT_TOP	5
 
 /**
  * struct verdict - How far a profile can be trusted. Starts zeroed.
