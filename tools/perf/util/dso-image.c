@@ -46,17 +46,22 @@ static struct dso_image *dso_image__new(Elf *elf)
 	image->e_machine = ehdr.e_machine;
 
 	for (size_t i = 0; i < nr; i++) {
+		struct image_segment *segment = &image->segments[image->nr_segments];
+
 		if (!gelf_getphdr(elf, i, &phdr) || phdr.p_type != PT_LOAD ||
 		    phdr.p_offset > image->size)
 			continue;
 		if (!image->nr_segments)
 			image->start = round_down(phdr.p_vaddr, phdr.p_align ?: 1);
 		image->end = phdr.p_vaddr + phdr.p_memsz;
-		image->segments[image->nr_segments++] = (struct image_segment){
+		image->nr_segments++;
+		*segment = (struct image_segment){
 			.offset = phdr.p_offset,
 			.size = min_t(u64, phdr.p_filesz, image->size - phdr.p_offset),
 			.addr = phdr.p_vaddr,
 		};
+		if ((phdr.p_flags & PF_X) && segment->size > (image->code ? image->code->size : 0))
+			image->code = segment;
 	}
 	return image;
 }

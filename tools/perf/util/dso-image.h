@@ -21,6 +21,7 @@ struct maps;
  * @entry: Its entry point.
  * @start: The lowest address of its segments, rounded down to their alignment.
  * @end: The address past its last segment.
+ * @code: The largest of @segments that can be executed, or NULL.
  * @branches: An index of its direct calls and jumps, for whoever needs one to
  *	build. It is freed with the image.
  * @e_machine: Its architecture.
@@ -35,6 +36,7 @@ struct dso_image {
 	const u8 *bytes;
 	size_t size;
 	u64 entry, start, end;
+	const struct image_segment *code;
 	struct branch_index *branches;
 	u16 e_machine;
 	unsigned int nr_segments;

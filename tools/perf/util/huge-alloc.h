@@ -8,6 +8,8 @@
 #include <linux/kernel.h>
 
 #define HUGE_PAGE_SIZE	(2UL * 1024 * 1024)
+/* In bytes: huge_zalloc() takes whole huge pages from this size on. */
+#define HUGE_ZALLOC_MIN	(HUGE_PAGE_SIZE / 8)
 
 /*
  * malloc() for a large buffer that is filled from its start. What is never
@@ -32,7 +34,7 @@ static inline void *huge_zalloc(size_t size)
 {
 	void *table;
 
-	if (size < HUGE_PAGE_SIZE / 8)
+	if (size < HUGE_ZALLOC_MIN)
 		return calloc(1, size);
 
 	table = huge_alloc(PERF_ALIGN(size, HUGE_PAGE_SIZE));

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <linux/log2.h>
 
 #include "huge-alloc.h"
 
@@ -10,6 +11,10 @@ static int u64_map__grow(struct u64_map *map)
 {
 	struct u64_map bigger = { .nr = map->nr, .bits = map->bits ? map->bits + 1 : 6 };
 	struct u64_map_slot *slot;
+
+	/* A table that gets a huge page anyway may as well fill it. */
+	if (u64_map__capacity(&bigger) * sizeof(*slot) == HUGE_ZALLOC_MIN)
+		bigger.bits = ilog2(HUGE_PAGE_SIZE / sizeof(*slot));
 
 	bigger.slots = huge_zalloc(u64_map__capacity(&bigger) * sizeof(*slot));
 	if (!bigger.slots)

@@ -67,6 +67,12 @@ static inline void *u64_map__find(const struct u64_map *map, u64 key)
 	return map->bits ? u64_map__slot(map, key)->value : NULL;
 }
 
+static inline void u64_map__prefetch(const struct u64_map *map, u64 key)
+{
+	if (map->bits)
+		__builtin_prefetch(&map->slots[hash_64(key, map->bits)]);
+}
+
 /* Add or replace. @value is not NULL. Returns 0 or -ENOMEM. */
 int u64_map__set(struct u64_map *map, u64 key, void *value);
 

@@ -37,6 +37,15 @@ static bool unwind_stack__grow(struct unwind_stack *stack)
 	return true;
 }
 
+bool unwind_stack__reserve(struct unwind_stack *stack, unsigned int nr)
+{
+	while (stack->alloc - stack->nr < nr) {
+		if (!unwind_stack__grow(stack))
+			return false;
+	}
+	return true;
+}
+
 struct unwind_frame *unwind_stack__push(struct unwind_stack *stack, u64 ip,
 					enum callchain_origin origin, bool is_activation)
 {
@@ -58,10 +67,8 @@ void unwind_stack__append_user(struct unwind_stack *stack, const struct unwind_s
 {
 	unsigned int nr = from->nr - from->user, room = stack->max - min(stack->max, stack->nr);
 
-	while (stack->alloc - stack->nr < min(nr, room)) {
-		if (!unwind_stack__grow(stack))
-			room = stack->alloc - stack->nr;
-	}
+	if (!unwind_stack__reserve(stack, min(nr, room)))
+		room = stack->alloc - stack->nr;
 
 	stack->stop = nr > room ? CALLCHAIN_STOP_MAX_STACK : from->stop;
 	stack->cut = from->cut;

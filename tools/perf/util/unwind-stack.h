@@ -142,6 +142,9 @@ struct unwind_stack {
 void unwind_stack__init(struct unwind_stack *stack, unsigned int max);
 void unwind_stack__exit(struct unwind_stack *stack);
 
+/* Make room for @nr more frames, whatever the limit. Returns false if there is no memory. */
+bool unwind_stack__reserve(struct unwind_stack *stack, unsigned int nr);
+
 /**
  * unwind_stack__push - Add a user space frame as the caller of the last one.
  * @stack: The stack.

@@ -19,12 +19,18 @@
 #include "util.h"
 #include "vdso.h"
 
-static bool dso__may_fetch(struct dso *dso)
+bool binaries__may_fetch(void)
 {
 	const char *servers = getenv(DEBUGINFOD_URLS_ENV_VAR);
+
+	return symbol_conf.use_debuginfod && servers && servers[0];
+}
+
+static bool dso__may_fetch(struct dso *dso)
+{
 	const char *name = dso__long_name(dso);
 
-	if (!symbol_conf.use_debuginfod || !servers || !servers[0])
+	if (!binaries__may_fetch())
 		return false;
 
 	/* The IDs that perf gives to files and to generated code mean nothing to a server. */

@@ -14,12 +14,20 @@
 struct dso;
 
 #ifdef HAVE_DEBUGINFOD_SUPPORT
+/* Is there any server to ask? */
+bool binaries__may_fetch(void);
+
 /* Fetch the binary, which the caller has found to be missing. Returns whether it came. */
 bool dso__fetch_binary(struct dso *dso);
 
 /* Fetch the binary if it is missing, and the debug file if no file has a symbol table. */
 void dso__fetch_symbols(struct dso *dso);
 #else
+static inline bool binaries__may_fetch(void)
+{
+	return false;
+}
+
 static inline bool dso__fetch_binary(struct dso *dso __maybe_unused)
 {
 	return false;

@@ -274,13 +274,18 @@ static void arm64__decode(const struct code_text *text, u64 addr, struct code_ef
 		decode_vector(insn, effect);
 }
 
-static u64 arm64__far_branch(const struct code_text *text, u64 addr, bool *is_call)
+static u64 arm64__next_far_branch(const struct code_text *text, u64 *offset, bool *is_call)
 {
-	const u8 *bytes = code_text__at(text, addr, INSN_LEN);
-	u32 insn = bytes ? get_unaligned_le32(bytes) : 0;
+	for (; *offset + INSN_LEN <= text->size; *offset += INSN_LEN) {
+		u32 insn = get_unaligned_le32(text->bytes + *offset);
+		u64 target = branch_target(insn, text->addr + *offset);
 
-	*is_call = (insn & 0xfc000000) == 0x94000000;
-	return branch_target(insn, addr);
+		if (target) {
+			*is_call = (insn & 0xfc000000) == 0x94000000;
+			return target;
+		}
+	}
+	return text->addr + text->size;
 }
 
 static u64 arm64__stub_slot(const struct code_text *text, u64 addr)
@@ -316,6 +321,6 @@ const struct code_isa code_isa__arm64 = {
 	.nr_kept = 12,
 	.kept = { ARM64_LR, ARM64_FP, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28 },
 	.decode = arm64__decode,
-	.far_branch = arm64__far_branch,
+	.next_far_branch = arm64__next_far_branch,
 	.stub_slot = arm64__stub_slot,
 };

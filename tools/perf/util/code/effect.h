@@ -115,8 +115,9 @@ static inline bool code_effect__is_plain(const struct code_effect *effect)
  * @kept: @ra, and then the registers that calls preserve.
  * @decode: Fills in @effect, which is all zeroes, for the instruction at @addr.
  *	At least @align bytes are there.
- * @far_branch: If the bytes at @addr look like a direct call, or like a jump that
- *	may go far, returns its target; else 0. This is run over whole files.
+ * @next_far_branch: Moves *@offset on to the first bytes from there that look like a
+ *	direct call, or like a jump that may go far, and returns its target. With none, it
+ *	returns the end of the text. This is run over whole files.
  * @stub_slot: If an entry of the PLT starts at @addr, returns the address of the
  *	pointer that it jumps through; else 0.
  */
@@ -125,7 +126,7 @@ struct code_isa {
 	bool link_register, stack_args;
 	u8 nr_kept, kept[CODE_KEPT_MAX];
 	void (*decode)(const struct code_text *text, u64 addr, struct code_effect *effect);
-	u64 (*far_branch)(const struct code_text *text, u64 addr, bool *is_call);
+	u64 (*next_far_branch)(const struct code_text *text, u64 *offset, bool *is_call);
 	u64 (*stub_slot)(const struct code_text *text, u64 addr);
 };
 

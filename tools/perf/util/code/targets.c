@@ -2,10 +2,11 @@
 /* A hash table, per file, from the target of a direct branch to the branch. */
 #include "code/targets.h"
 
-#include <gelf.h>
+#include <elf.h>
 #include <stdlib.h>
 #include <linux/hash.h>
 #include <linux/kernel.h>
+#include <linux/zalloc.h>
 
 #include "dso-image.h"
 
@@ -39,81 +40,89 @@ static bool scan_from(const struct dso_image *image, struct branch_scan *scan, u
 	for (bool found = scan_from(image, scan, 0); found;			\
 	     found = scan_from(image, scan, (scan)->start + 1))
 
-/* Count each branch in its bucket. With a @list, put it where the count was. */
-static u32 branch_index__scan(struct branch_index *index, const struct dso_image *image, u32 *list)
+static u32 branch_index__bucket(const struct branch_index *index, u32 target)
+{
+	return hash_32(target, index->bits);
+}
+
+/* A branch, on its way into the index. */
+struct branch {
+	u32 start, bucket;
+};
+
+/* List the branches that stay within the code. Returns NULL if none do, or on failure. */
+static struct branch *branch_index__scan(const struct branch_index *index,
+					 const struct dso_image *image, u32 *nr)
 {
 	struct branch_scan scan = { .code = index->code, .size = index->size };
-	u32 nr = 0;
+	struct branch *list = NULL;
+	size_t alloc = 0;
 
+	*nr = 0;
 	for_each_branch(image, &scan) {
-		u32 *count;
-
 		if (scan.target < 0 || scan.target >= index->size)
 			continue;
 
-		count = &index->words[hash_32(scan.target, index->bits)];
-		if (list)
-			list[*count] = scan.start;
-		++*count;
-		nr++;
+		if (*nr == alloc) {
+			struct branch *grown;
+
+			alloc = alloc ? 2 * alloc : 1UL << index->bits;
+			grown = reallocarray(list, alloc, sizeof(*list));
+			if (!grown) {
+				free(list);
+				return NULL;
+			}
+			list = grown;
+		}
+		list[*nr].start = scan.start;
+		list[(*nr)++].bucket = branch_index__bucket(index, scan.target);
 	}
-	return nr;
-}
-
-static bool find_code(const struct dso_image *image, struct branch_index *index)
-{
-	GElf_Phdr phdr;
-
-	for (int i = 0; gelf_getphdr(image->elf, i, &phdr); i++) {
-		if (phdr.p_type != PT_LOAD || !(phdr.p_flags & PF_X) ||
-		    phdr.p_filesz <= index->size || phdr.p_filesz > INT32_MAX)
-			continue;
-
-		index->code = dso_image__at(image, phdr.p_vaddr, phdr.p_filesz);
-		index->addr = phdr.p_vaddr;
-		index->size = phdr.p_filesz;
-	}
-	return index->code;
+	return list;
 }
 
 u64 dso_image__code_size(const struct dso_image *image)
 {
-	struct branch_index head = {};
-
-	return find_code(image, &head) ? head.size : 0;
+	return image->code && image->code->size <= INT32_MAX ? image->code->size : 0;
 }
 
 static struct branch_index *branch_index__new(const struct dso_image *image)
 {
-	struct branch_index head = { .bits = 1 }, *index, *grown;
+	struct branch_index head = { .size = dso_image__code_size(image), .bits = 1 }, *index;
 	u32 nr_buckets, nr, start = 0;
+	struct branch *branches;
 
-	if (!find_code(image, &head))
+	if (!head.size)
 		return NULL;
+
+	head.code = image->bytes + image->code->offset;
+	head.addr = image->code->addr;
 	while (head.size >> head.bits > BYTES_PER_BUCKET)
 		head.bits++;
 
 	nr_buckets = 1U << head.bits;
-	index = calloc(1, sizeof(*index) + sizeof(u32) * nr_buckets);
+	branches = branch_index__scan(&head, image, &nr);
+	if (nr && !branches)
+		return NULL;
+
+	index = zalloc(sizeof(*index) + sizeof(u32) * ((size_t)nr_buckets + nr));
 	if (!index)
-		return NULL;
+		goto out;
 
+	/* Each word counts its bucket's branches, then has their start, and at last their end. */
 	*index = head;
-	nr = branch_index__scan(index, image, /*list=*/NULL);
-	grown = realloc(index, sizeof(*index) + sizeof(u32) * ((size_t)nr_buckets + nr));
-	if (!grown) {
-		free(index);
-		return NULL;
-	}
-
+	for (u32 i = 0; i < nr; i++)
+		index->words[branches[i].bucket]++;
 	for (u32 i = 0; i < nr_buckets; i++) {
-		u32 count = grown->words[i];
+		u32 count = index->words[i];
 
-		grown->words[i] = start;
+		index->words[i] = start;
 		start += count;
 	}
-	branch_index__scan(grown, image, grown->words + nr_buckets);
-	return grown;
+	for (u32 i = 0; i < nr; i++)
+		index->words[nr_buckets + index->words[branches[i].bucket]++] = branches[i].start;
+out:
+	free(branches);
+	return index;
 }
 
 void branch_iter__init(struct branch_iter *iter, const struct dso_image *image, u64 target)
@@ -132,7 +141,7 @@ void branch_iter__init(struct branch_iter *iter, const struct dso_image *image, 
 		return;
 
 	list = index->words + (1U << index->bits);
-	bucket = hash_32(target - index->addr, index->bits);
+	bucket = branch_index__bucket(index, target - index->addr);
 	iter->pos = list + (bucket ? index->words[bucket - 1] : 0);
 	iter->end = list + index->words[bucket];
 }

@@ -286,23 +286,24 @@ static void x86__decode(const struct code_text *text, u64 addr, struct code_effe
 	effect->clobbers = x86_insn__writes(&x);
 }
 
-static u64 x86__far_branch(const struct code_text *text, u64 addr, bool *is_call)
+static u64 x86__next_far_branch(const struct code_text *text, u64 *offset, bool *is_call)
 {
-	const u8 *bytes = text->bytes + (addr - text->addr);
-	unsigned int len;
+	for (u64 at = *offset; at + 1 + REL32_LEN <= text->size; at++) {
+		const u8 *bytes = text->bytes + at;
+		/* One test for both kinds is one branch for the CPU to mispredict. */
+		bool is_plain = (bytes[0] | 1) == 0xe9;
+		bool is_conditional = (get_unaligned_le16(bytes) & 0xf0ff) == 0x800f;
+		unsigned int len = 1 + is_conditional + REL32_LEN;
 
-	if (bytes[0] == 0xe8 || bytes[0] == 0xe9)
-		len = 1 + REL32_LEN;
-	else if (bytes[0] == 0x0f)
-		len = 2 + REL32_LEN;
-	else
-		return 0;
+		if (!(is_plain | is_conditional) || at + len > text->size)
+			continue;
 
-	if (!code_text__at(text, addr, len) || (bytes[0] == 0x0f && bytes[1] >> 4 != 8))
-		return 0;
-
-	*is_call = bytes[0] == 0xe8;
-	return addr + len + (s32)get_unaligned_le32(bytes + len - REL32_LEN);
+		*offset = at;
+		*is_call = bytes[0] == 0xe8;
+		return text->addr + at + len + (s32)get_unaligned_le32(bytes + len - REL32_LEN);
+	}
+	*offset = text->size;
+	return text->addr + text->size;
 }
 
 static u64 x86__stub_slot(const struct code_text *text, u64 addr)
@@ -331,7 +332,7 @@ const struct code_isa code_isa__x86_64 = {
 	.kept = { X86_64_RIP, X86_64_RBP, X86_64_RBX, X86_64_R12, X86_64_R13, X86_64_R14,
 		  X86_64_R15 },
 	.decode = x86__decode,
-	.far_branch = x86__far_branch,
+	.next_far_branch = x86__next_far_branch,
 	.stub_slot = x86__stub_slot,
 };
 
@@ -345,6 +346,6 @@ const struct code_isa code_isa__i386 = {
 	.nr_kept = 5,
 	.kept = { I386_EIP, I386_EBP, I386_EBX, I386_ESI, I386_EDI },
 	.decode = x86__decode,
-	.far_branch = x86__far_branch,
+	.next_far_branch = x86__next_far_branch,
 	.stub_slot = x86__stub_slot,
 };

@@ -83,7 +83,7 @@ static void code_xrefs__search(struct code_xrefs *xrefs)
 
 	for (u64 from = 0; ok && from < text->size; from += text->isa->align) {
 		bool is_call;
-		u64 to = text->isa->far_branch(text, text->addr + from, &is_call) - text->addr;
+		u64 to = text->isa->next_far_branch(text, &from, &is_call) - text->addr;
 
 		if (to >= text->size)
 			continue;

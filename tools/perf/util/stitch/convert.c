@@ -22,6 +22,7 @@
 #include "evsel.h"
 #include "machine.h"
 #include "salvage.h"
+#include "scout/scouts.h"
 #include "session.h"
 #include "stitch/census.h"
 #include "stitch/late-chain.h"
@@ -566,6 +567,7 @@ static int converter__run(struct converter *conv)
 		converter__see_events(conv, session->evlist);
 	ordered_events__set_alloc_size(&session->ordered_events, SORT_MAX_BYTES);
 
+	perf_session__allow_scouts(session, /*data_maps=*/false);
 	salvage__watch_input(session->data, data_writer__temp_path(conv->desc.writer));
 	err = data_describer__header(&conv->desc) ?: perf_session__process_events(session);
 	err = salvage__unwatch_input() ?: err;
@@ -662,6 +664,7 @@ int callchain_convert(struct perf_data *input, const struct callchain_convert_op
 	conv->desc.session = session;
 	err = explain(converter__run(conv));
 
+	perf_session__end_scouts(session);
 	data_writer__delete(conv->desc.writer);
 #ifdef NDEBUG
 	/* Freeing the caches of a large program takes a fifth of the time, but serves -v. */

@@ -114,6 +114,7 @@ struct join_trust {
  * @thread: The thread.
  * @next_free: For a free site, the next.
  * @rivals_time: See @rivals; 0 if that has not been worked out.
+ * @no_call_time: When join_site__find_only_call() last failed.
  * @longest_gap: The longest time between two sightings in a row.
  * @cursor: Where the last search of @runs ended. Searches mostly move forward.
  * @nr_tallied: How many runs the tallies count, the last perhaps in part.
@@ -136,7 +137,7 @@ struct join_site {
 		struct join_thread *thread;
 		struct join_site *next_free;
 	};
-	u32 rivals_time, longest_gap, cursor;
+	u32 rivals_time, no_call_time, longest_gap, cursor;
 	u32 nr_tallied, tallied_of_last, nr_calls, nr_sightings;
 	struct join_trust strict, lenient;
 };
@@ -188,8 +189,8 @@ enum join_verdict {
 
 /* Of each function, this many return addresses are remembered. */
 #define JOIN_FUNC_CALLS_MAX	7
-/* The size, in bits, of the filter that remembers the contested sites that have gone. */
-#define JOIN_CONTESTED_BITS	(1U << 20)
+/* The size, in bits, of a filter of sites. A bit that is set may be another site's. */
+#define JOIN_FILTER_BITS	(1U << 20)
 
 /**
  * struct join_func - The calls of a function that samples have shown, at any site.
@@ -209,6 +210,8 @@ struct join_func {
  * @sites: Each struct join_site, by its key.
  * @funcs: Each struct join_func, by the function's address.
  * @tallies: Each struct join_tally.
+ * @callers: What searches for rivals have found out, while @clock was @callers_clock.
+ * @callers_clock: See @callers.
  * @site_pool: Room for JOIN_SITES_MAX sites.
  * @nr_site_pool: How much of that has ever been used.
  * @free_sites: The sites there that trimming has freed.
@@ -218,10 +221,12 @@ struct join_func {
  * @tallies_dropped: The @clock when the tallies were last dropped for want of room.
  * @verdicts: How often each enum join_verdict was given.
  * @nr_trims: How often the joiner has been trimmed.
- * @contested: By their keys, the sites with several callers that trimming has freed.
+ * @present: A filter of all sites.
+ * @contested: A filter of the sites with several callers that trimming has freed.
  */
 struct callchain_join {
-	struct u64_map threads, sites, funcs, tallies;
+	struct u64_map threads, sites, funcs, tallies, callers;
+	u64 callers_clock;
 	struct join_site *site_pool, *free_sites;
 	size_t nr_site_pool;
 	struct join_tally *tally_pool;
@@ -229,7 +234,8 @@ struct callchain_join {
 	u64 clock, tallies_dropped;
 	u64 verdicts[JOIN_VERDICT_MAX];
 	unsigned int nr_trims;
-	unsigned long contested[BITS_TO_LONGS(JOIN_CONTESTED_BITS)];
+	unsigned long present[BITS_TO_LONGS(JOIN_FILTER_BITS)];
+	unsigned long contested[BITS_TO_LONGS(JOIN_FILTER_BITS)];
 };
 
 /* In bytes: what an entry of a struct u64_map takes on average, with its share of free slots. */
@@ -242,9 +248,10 @@ struct callchain_join {
 /* At 32 MB with their map. */
 #define JOIN_TALLIES_MAX	(3U << 18)
 
-static inline unsigned int join_site__contested_bit(const struct join_site *site)
+/* A site's bit in a filter. */
+static inline unsigned int join_key__bit(u64 key)
 {
-	return hash_64(site->key, 32) % JOIN_CONTESTED_BITS;
+	return hash_64(key, 32) % JOIN_FILTER_BITS;
 }
 
 /* join.c */
@@ -279,16 +286,17 @@ struct join_tally *join_site__of_caller(const struct join_site *site,
 /* join-rivals.c */
 int callchain_join__see_call(struct callchain_join *join, const struct join_site *site,
 			     const struct join_run *run);
+void callchain_join__drop_callers(struct callchain_join *join);
 
 /* The rivals that no sample shows at the site. With several callers, it must be tallied. */
-enum join_rivals join_site__unseen_rivals(struct join_site *site, const struct callchain_join *join,
+enum join_rivals join_site__unseen_rivals(struct join_site *site, struct callchain_join *join,
 					  const struct join_graph *graph);
 
 /*
  * For a site that no sample shows with a caller: if its function has just one call,
  * and samples show the calling frame at the very place that fits, fill in @run.
  */
-bool join_site__find_only_call(const struct join_site *site, const struct callchain_join *join,
+bool join_site__find_only_call(struct join_site *site, struct callchain_join *join,
 			       const struct join_graph *graph, struct join_run *run);
 
 #endif /* __PERF_STITCH_JOIN_INTERNAL_H */

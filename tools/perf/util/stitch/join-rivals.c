@@ -5,6 +5,7 @@
  * code, and among the callers that the function has had at other sites.
  */
 #include <errno.h>
+#include <stdlib.h>
 #include <linux/kernel.h>
 
 #include "stitch/join-internal.h"
@@ -23,6 +24,23 @@
  */
 #define POINTER_FRAMES_MAX	2
 
+/* The callers of at most this many functions are kept at a time. */
+#define KNOWN_CALLERS_MAX	32768
+
+/**
+ * struct callers - The frames that call a function.
+ * @nr_calls: How many calls there are; over CALLS_MAX if too many to describe.
+ * @has_direct_call: One of them names the function.
+ * @nr: How many are from a frame of known size.
+ * @frames: Those frames.
+ */
+struct callers {
+	unsigned int nr_calls;
+	bool has_direct_call;
+	unsigned int nr;
+	struct join_caller frames[];
+};
+
 /**
  * struct search - The search for the rivals of one site.
  * @join: The joiner.
@@ -31,7 +49,7 @@
  * @calls_left: How many more calls may be looked at, above its own callers.
  */
 struct search {
-	const struct callchain_join *join;
+	struct callchain_join *join;
 	const struct join_graph *graph;
 	const struct join_site *site;
 	unsigned int calls_left;
@@ -100,7 +118,50 @@ static unsigned int search__list_calls(const struct search *search, u64 addr, u6
 /* The site of @func with its frame at @cfa, if any sample of the thread has shown that. */
 static struct join_site *search__find(const struct search *search, u64 func, u64 cfa)
 {
-	return u64_map__find(&search->join->sites, join_site__key(search->site->thread, func, cfa));
+	u64 key = join_site__key(search->site->thread, func, cfa);
+
+	/* Nearly all of these searches fail, and the filter is small enough to stay in a cache. */
+	if (!test_bit(join_key__bit(key), search->join->present))
+		return NULL;
+	return u64_map__find(&search->join->sites, key);
+}
+
+void callchain_join__drop_callers(struct callchain_join *join)
+{
+	struct u64_map_slot *slot;
+
+	u64_map__for_each(&join->callers, slot)
+		free(slot->value);
+	u64_map__exit(&join->callers);
+	join->callers_clock = join->clock;
+}
+
+/* Searches from many sites pass through the same functions. Returns NULL if there is no memory. */
+static const struct callers *search__callers(const struct search *search, u64 func)
+{
+	u64 key = u64_map__key(search->site->thread->id, func), ras[LIST_MAX];
+	struct callers *callers = u64_map__find(&search->join->callers, key);
+	unsigned int nr_calls, nr;
+
+	if (callers)
+		return callers;
+
+	nr_calls = search__list_calls(search, func, /*ra=*/0, ras);
+	nr = nr_calls > CALLS_MAX ? 0 : nr_calls;
+	callers = u64_map__add_zeroed(&search->join->callers, key,
+				      sizeof(*callers) + nr * sizeof(*callers->frames));
+	if (!callers)
+		return NULL;
+
+	callers->nr_calls = nr_calls;
+	for (unsigned int i = 0; i < nr; i++) {
+		struct join_caller *frame = &callers->frames[callers->nr];
+
+		callers->has_direct_call |= search->graph->is_direct(search->graph, ras[i]);
+		if (search__describe(search, func, ras[i], frame) && frame->size)
+			callers->nr++;
+	}
+	return callers;
 }
 
 /* The frame that samples show at @cfa, above the site, if they show its caller too. */
@@ -129,31 +190,29 @@ static bool search__has_pointer_call_at(const struct search *search, u64 cfa, u6
  */
 static bool search__may_lie_at(struct search *search, u64 func, u64 cfa, unsigned int nr_frames)
 {
-	bool has_direct_call = false;
-	u64 ras[LIST_MAX];
-	unsigned int nr;
+	const struct callers *callers;
 
 	if (search__find(search, func, cfa))
 		return true;
 	if (nr_frames == SEARCH_FRAMES_MAX)
 		return false;
 
-	nr = search__list_calls(search, func, /*ra=*/0, ras);
-	if (nr > CALLS_MAX || nr > search->calls_left)
+	callers = search__callers(search, func);
+	if (!callers)
+		return true;
+	if (callers->nr_calls > CALLS_MAX || callers->nr_calls > search->calls_left)
 		return false;
 
-	search->calls_left -= nr;
-	for (unsigned int i = 0; i < nr; i++) {
-		struct join_caller caller;
+	search->calls_left -= callers->nr_calls;
+	for (unsigned int i = 0; i < callers->nr; i++) {
+		const struct join_caller *caller = &callers->frames[i];
 
-		has_direct_call |= search->graph->is_direct(search->graph, ras[i]);
-		if (search__describe(search, func, ras[i], &caller) && caller.size &&
-		    search__may_lie_at(search, caller.func, cfa + caller.size, nr_frames + 1))
+		if (search__may_lie_at(search, caller->func, cfa + caller->size, nr_frames + 1))
 			return true;
 	}
 
 	/* A function that nothing calls by name is called through a pointer. */
-	return !has_direct_call && nr_frames <= POINTER_FRAMES_MAX &&
+	return !callers->has_direct_call && nr_frames <= POINTER_FRAMES_MAX &&
 	       search__has_pointer_call_at(search, cfa, func);
 }
 
@@ -247,7 +306,7 @@ static enum join_rivals search__run(struct search *search)
 	return rivals;
 }
 
-enum join_rivals join_site__unseen_rivals(struct join_site *site, const struct callchain_join *join,
+enum join_rivals join_site__unseen_rivals(struct join_site *site, struct callchain_join *join,
 					  const struct join_graph *graph)
 {
 	u32 now = site->thread->timeline.now;
@@ -256,32 +315,52 @@ enum join_rivals join_site__unseen_rivals(struct join_site *site, const struct c
 	if (site->rivals_time <= now / 2) {
 		struct search search = { join, graph, site, SEARCH_CALLS_MAX };
 
+		/* A new sample may show a new call, or come from new code. */
+		if (join->callers_clock != join->clock || join->callers.nr > KNOWN_CALLERS_MAX)
+			callchain_join__drop_callers(join);
+
 		site->rivals = search__run(&search);
 		site->rivals_time = now;
 	}
 	return site->rivals;
 }
 
-bool join_site__find_only_call(const struct join_site *site, const struct callchain_join *join,
-			       const struct join_graph *graph, struct join_run *run)
+static bool search__find_only_call(const struct search *search, struct join_run *run)
 {
-	struct search search = { join, graph, site, SEARCH_CALLS_MAX };
+	const struct join_graph *graph = search->graph;
+	const struct join_site *site = search->site;
 	struct join_caller caller;
 	u64 ras[LIST_MAX], ra;
 
-	if (search__list_calls(&search, site->func, /*ra=*/0, ras) != 1)
+	if (search__list_calls(search, site->func, /*ra=*/0, ras) != 1)
 		return false;
 
 	/* In a file that is too large to search, this finds the other calls beside that one. */
 	ra = ras[0];
-	if (search__list_calls(&search, site->func, ra, ras) != 1 || !graph->is_direct(graph, ra) ||
+	if (search__list_calls(search, site->func, ra, ras) != 1 || !graph->is_direct(graph, ra) ||
 	    !graph->same_file(graph, ra - 1, site->func) ||
-	    !search__describe(&search, site->func, ra, &caller) || !caller.size)
+	    !search__describe(search, site->func, ra, &caller) || !caller.size)
 		return false;
 
 	*run = (struct join_run){
-		.caller = search__find(&search, caller.func, site->cfa + caller.size),
+		.caller = search__find(search, caller.func, site->cfa + caller.size),
 		.return_address = ra,
 	};
 	return run->caller;
+}
+
+bool join_site__find_only_call(struct join_site *site, struct callchain_join *join,
+			       const struct join_graph *graph, struct join_run *run)
+{
+	struct search search = { join, graph, site, SEARCH_CALLS_MAX };
+	u32 now = site->thread->timeline.now;
+
+	/* Every sample of a thread may be cut at this one site. */
+	if (site->no_call_time == now)
+		return false;
+	if (search__find_only_call(&search, run))
+		return true;
+
+	site->no_call_time = now;
+	return false;
 }

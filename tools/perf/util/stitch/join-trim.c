@@ -63,7 +63,7 @@ static void join_site__sum_up(struct join_site *site, struct callchain_join *joi
 static void join_site__free(struct join_site *site, struct callchain_join *join)
 {
 	if (site->several_callers)
-		__set_bit(join_site__contested_bit(site), join->contested);
+		__set_bit(join_key__bit(site->key), join->contested);
 
 	if (site->runs != &site->first_run) {
 		join->bytes -= site->alloc * sizeof(*site->runs);
@@ -120,6 +120,7 @@ void callchain_join__clear(struct callchain_join *join)
 		join_thread__delete(slot->value);
 
 	callchain_join__drop_funcs(join);
+	callchain_join__drop_callers(join);
 	u64_map__exit(&join->threads);
 	u64_map__exit(&join->sites);
 	u64_map__exit(&join->tallies);
@@ -161,7 +162,9 @@ static bool callchain_join__expire(struct callchain_join *join, u64 clock)
 static bool callchain_join__relink(struct callchain_join *join)
 {
 	u64_map__exit(&join->sites);
+	bitmap_zero(join->present, JOIN_FILTER_BITS);
 	for_each_site(join, site) {
+		__set_bit(join_key__bit(site->key), join->present);
 		join_site__drop_freed_callers(site);
 		if (u64_map__set(&join->sites, site->key, site))
 			return false;
@@ -178,6 +181,7 @@ void callchain_join__trim(struct callchain_join *join)
 
 	join->nr_trims++;
 	callchain_join__drop_tallies(join);
+	callchain_join__drop_callers(join);
 
 	for_each_site(join, site) {
 		join_site__sum_up(site, join);

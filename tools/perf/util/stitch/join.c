@@ -12,6 +12,10 @@
 #include "huge-alloc.h"
 #include "stitch/join-internal.h"
 
+/* The outer frames were in the last sample too, and few sites all stay in the cache. */
+#define PREFETCH_FRAMES		16U
+#define PREFETCH_SITES_MIN	4096
+
 struct callchain_join *callchain_join__new(void)
 {
 	struct callchain_join *join = zalloc(sizeof(*join));
@@ -96,7 +100,8 @@ static struct join_site *callchain_join__new_site(struct callchain_join *join, u
 		.alloc = 1,
 		.stop = CALLCHAIN_STOP_DUMP_END,
 	};
-	if (join->nr_trims && test_bit(join_site__contested_bit(site), join->contested)) {
+	__set_bit(join_key__bit(key), join->present);
+	if (join->nr_trims && test_bit(join_key__bit(key), join->contested)) {
 		site->several_callers = true;
 		site->has_forgotten = true;
 	}
@@ -172,7 +177,8 @@ static int join_site__add(struct join_site *site, struct callchain_join *join,
 			return -ENOMEM;
 	}
 
-	if (site->nr == site->alloc && join_site__resize(site, join, site->alloc * 2))
+	if (site->nr == site->alloc &&
+	    join_site__resize(site, join, max(site->alloc * 2, 4U)))
 		return -ENOMEM;
 
 	site->runs[site->nr++] = *seen;
@@ -235,6 +241,36 @@ static int join_thread__add_sample(struct join_thread *thread, struct callchain_
 	return err;
 }
 
+/* Most sites are in no cache of the CPU. Asking for all of a stack's at once overlaps the waits. */
+static void callchain_join__prefetch(const struct callchain_join *join,
+				     const struct join_thread *thread, const struct lesson *lesson)
+{
+	unsigned int depth = lesson->last - lesson->first, nr = min(depth, PREFETCH_FRAMES);
+	const struct join_site *sites[PREFETCH_FRAMES];
+	u64 keys[PREFETCH_FRAMES];
+
+	if (join->sites.nr < PREFETCH_SITES_MIN)
+		return;
+
+	for (unsigned int i = 0; i < nr; i++) {
+		keys[i] = join_site__key(thread, lesson->first[i].func, lesson->first[i].cfa);
+		u64_map__prefetch(&join->sites, keys[i]);
+	}
+	for (unsigned int i = 0; i < nr; i++) {
+		sites[i] = u64_map__find(&join->sites, keys[i]);
+		if (sites[i]) {
+			__builtin_prefetch(sites[i]);
+			__builtin_prefetch(&sites[i]->longest_gap);
+		} else {
+			u64_map__prefetch(&join->funcs, lesson->first[i].func);
+		}
+	}
+	for (unsigned int i = 0; i < nr; i++) {
+		if (sites[i] && sites[i]->nr)
+			__builtin_prefetch(&sites[i]->runs[sites[i]->nr - 1].last);
+	}
+}
+
 int callchain_join__learn(struct callchain_join *join, u64 id, const struct unwind_stack *stack,
 			  struct join_point *point)
 {
@@ -255,6 +291,7 @@ int callchain_join__learn(struct callchain_join *join, u64 id, const struct unwi
 	    join_thread__add_sample(thread, join, lesson.is_final ? ~0ULL : lesson.last->cfa - 1))
 		return -ENOMEM;
 
+	callchain_join__prefetch(join, thread, &lesson);
 	moment = thread->timeline.nr - 1;
 	look = join_timeline__lookout(&thread->timeline, moment);
 	seen.first = thread->timeline.now;

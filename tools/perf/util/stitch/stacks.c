@@ -12,6 +12,7 @@
 #include "debug.h"
 #include "evlist.h"
 #include "machine.h"
+#include "scout/scouts.h"
 #include "session.h"
 #include "stitch/convert.h"
 #include "stitch/join-sample.h"
@@ -79,6 +80,7 @@ int perf_session__prepare_stacks(struct perf_session *session)
 	if (dump_trace)
 		return 0;
 
+	perf_session__allow_scouts(session, /*data_maps=*/true);
 	session->stacks = zalloc(sizeof(*session->stacks));
 	if (session->stacks) {
 		unwind_stack__init(&session->stacks->current, CALLCHAIN_STITCH_MAX_STACK);

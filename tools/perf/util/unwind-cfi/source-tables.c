@@ -11,7 +11,7 @@
 #include "unwind-cfi/table.h"
 
 struct dso_tables {
-	/* Address to rule, or to an ERR_PTR(). */
+	/* For the addresses that .eh_frame does not settle: a rule, or an ERR_PTR(). */
 	struct u64_map rules;
 	/* The list of the rules that are of no table. */
 	struct cfi_rule *others;
@@ -58,16 +58,13 @@ static struct cfi_table *dso_tables__debug_frame(struct dso_tables *tables, stru
 	return &tables->debug_frame;
 }
 
-static struct cfi_rule *dso_tables__find_rule(struct dso_tables *tables, struct dso *dso, u64 addr)
+/* @rule is that of .eh_frame, or NULL. */
+static struct cfi_rule *dso_tables__find_rule(struct dso_tables *tables, struct dso *dso,
+					      const struct unwind_arch *arch, u64 addr,
+					      struct cfi_rule *rule)
 {
 	const struct dso_image *image = dso__image(dso);
-	const struct unwind_arch *arch = unwind_arch__find(image->e_machine);
-	struct cfi_rule *rule;
 
-	if (!arch)
-		return NULL;
-
-	rule = cfi_table__rule(dso_tables__eh_frame(tables, dso), arch, addr);
 	if (!rule)
 		rule = cfi_table__rule(dso_tables__debug_frame(tables, dso), arch, addr);
 
@@ -94,14 +91,20 @@ static struct cfi_rule *dso_tables__find_rule(struct dso_tables *tables, struct 
 const struct cfi_rule *dso__cfi_rule(struct dso *dso, u64 addr)
 {
 	struct dso_tables *tables = dso__source_state(dso, &rule_source__tables);
+	const struct dso_image *image = dso__image(dso);
+	const struct unwind_arch *arch = image ? unwind_arch__find(image->e_machine) : NULL;
 	struct cfi_rule *rule;
 
-	if (!tables || !dso__image(dso))
+	if (!tables || !arch)
 		return NULL;
 
 	rule = u64_map__find(&tables->rules, addr);
 	if (!rule) {
-		rule = dso_tables__find_rule(tables, dso, addr) ?: ERR_PTR(-ENOENT);
+		rule = cfi_table__rule(dso_tables__eh_frame(tables, dso), arch, addr);
+		if (rule && !arch->link_register)
+			return rule;
+
+		rule = dso_tables__find_rule(tables, dso, arch, addr, rule) ?: ERR_PTR(-ENOENT);
 		u64_map__set(&tables->rules, addr, rule);
 	}
 	return IS_ERR(rule) ? NULL : rule;
