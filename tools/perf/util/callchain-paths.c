@@ -16,6 +16,7 @@
 #include "hashmap.h"
 #include "map.h"
 #include "symbol.h"
+#include "u64-map.h"
 
 /* How many frames of each tail are compared before the next tail gets its turn. */
 #define WINDOW_FRAMES	16U
@@ -23,8 +24,8 @@
 /* A frame, as shared by all paths. Frames that differ may still match in a graph. */
 struct frame {
 	u8 origin;
-	/* Shared by frames of one name when graphs go by function; else 0. */
-	size_t name_hash;
+	/* When graphs go by function, frames that match have the same; else it is 0. */
+	u32 hash;
 	struct callchain_list entry;
 };
 
@@ -41,6 +42,8 @@ struct path {
 	/* Paths are numbered as they appear. */
 	u32 id;
 	u32 nr;
+	/* Of its graph and its frames. */
+	size_t hash;
 	/* Does any frame get a mark? */
 	bool marked;
 	/* The graph that holds all of it. */
@@ -63,7 +66,8 @@ struct callchain_tails {
 };
 
 struct callchain_paths {
-	struct hashmap frames, paths;
+	struct u64_map frames;
+	struct hashmap paths;
 	/* The sample that is being added; it has no steps between samples. */
 	struct path *next;
 	u32 next_alloc;
@@ -75,51 +79,36 @@ static size_t hash_mix(size_t hash, u64 value)
 	return ((u64)hash ^ ((u64)hash >> 29) ^ value) * GOLDEN_RATIO_64;
 }
 
-static const struct dso *frame__dso(const struct frame *frame)
+/* Is the symbol all that a graph tells a frame by? */
+static bool is_by_function(const struct map_symbol *ms)
 {
-	return frame->entry.ms.map ? map__dso(frame->entry.ms.map) : NULL;
+	return ms->sym && callchain_param.key == CCKEY_FUNCTION;
 }
 
-/* Is the symbol all that a graph tells this frame by? */
-static bool frame__by_function(const struct frame *frame)
+static u64 frame_key(const struct callchain_cursor_node *node)
 {
-	return frame->entry.ms.sym && callchain_param.key == CCKEY_FUNCTION;
-}
+	/* A pointer leaves room for the origin. */
+	u64 key = (u64)(uintptr_t)node->ms.sym * CALLCHAIN_ORIGIN_MAX + node->origin;
+	const struct dso *dso;
 
-static size_t frame__hash(long key, void *ctx __maybe_unused)
-{
-	const struct frame *frame = (void *)key;
+	if (is_by_function(&node->ms))
+		return key;
 
-	return hash_mix((uintptr_t)frame->entry.ms.sym + frame->origin,
-			frame__by_function(frame) ? 0 : frame->entry.ip);
-}
-
-static bool frame__equal(long key1, long key2, void *ctx __maybe_unused)
-{
-	const struct frame *a = (void *)key1, *b = (void *)key2;
-
-	if (a->entry.ms.sym != b->entry.ms.sym || a->origin != b->origin)
-		return false;
-	return frame__by_function(a) ||
-	       (a->entry.ip == b->entry.ip && a->entry.srcline == b->entry.srcline &&
-		frame__dso(a) == frame__dso(b));
+	dso = node->ms.map ? map__dso(node->ms.map) : NULL;
+	key = u64_map__key(u64_map__key(key, (uintptr_t)dso), (uintptr_t)node->srcline);
+	return u64_map__key(key, node->ip);
 }
 
 static size_t path__hash(long key, void *ctx __maybe_unused)
 {
-	const struct path *path = (void *)key;
-	size_t hash = (uintptr_t)path->root;
-
-	for (u32 i = 0; i < path->nr; i++)
-		hash = hash_mix(hash, (uintptr_t)path->steps[i].frame);
-	return hash;
+	return ((const struct path *)key)->hash;
 }
 
 static bool path__equal(long key1, long key2, void *ctx __maybe_unused)
 {
 	const struct path *a = (void *)key1, *b = (void *)key2;
 
-	return a->root == b->root && a->nr == b->nr &&
+	return a->hash == b->hash && a->root == b->root && a->nr == b->nr &&
 	       !memcmp(a->steps, b->steps, a->nr * sizeof(a->steps[0]));
 }
 
@@ -132,10 +121,8 @@ struct callchain_paths *callchain_paths__new(void)
 {
 	struct callchain_paths *paths = zalloc(sizeof(*paths));
 
-	if (paths) {
-		hashmap__init(&paths->frames, frame__hash, frame__equal, /*ctx=*/NULL);
+	if (paths)
 		hashmap__init(&paths->paths, path__hash, path__equal, /*ctx=*/NULL);
-	}
 	return paths;
 }
 
@@ -147,17 +134,18 @@ static void frame__delete(struct frame *frame)
 
 void callchain_paths__delete(struct callchain_paths *paths)
 {
+	struct u64_map_slot *slot;
 	struct hashmap_entry *cur;
 	size_t bucket;
 
 	if (!paths)
 		return;
 
-	hashmap__for_each_entry((&paths->frames), cur, bucket)
-		frame__delete(cur->pvalue);
+	u64_map__for_each(&paths->frames, slot)
+		frame__delete(slot->value);
 	hashmap__for_each_entry((&paths->paths), cur, bucket)
 		free(cur->pvalue);
-	hashmap__clear(&paths->frames);
+	u64_map__exit(&paths->frames);
 	hashmap__clear(&paths->paths);
 	free(paths->next);
 	free(paths);
@@ -166,26 +154,22 @@ void callchain_paths__delete(struct callchain_paths *paths)
 static const struct frame *callchain_paths__findnew_frame(struct callchain_paths *paths,
 							  struct callchain_cursor_node *node)
 {
-	struct frame *frame, key = {
-		.origin = node->origin,
-		.entry = { .ip = node->ip, .ms = node->ms, .srcline = node->srcline },
-	};
+	u64 key = frame_key(node);
+	struct frame *frame = u64_map__find(&paths->frames, key);
 
-	if (hashmap__find(&paths->frames, &key, &frame))
+	if (frame)
 		return frame;
 
-	frame = memdup(&key, sizeof(key));
+	frame = u64_map__add_zeroed(&paths->frames, key, sizeof(*frame));
 	if (!frame)
 		return NULL;
 
+	frame->origin = node->origin;
+	frame->entry.ip = node->ip;
+	frame->entry.srcline = node->srcline;
 	map_symbol__copy(&frame->entry.ms, &node->ms);
-	if (frame__by_function(frame))
-		frame->name_hash = str_hash(node->ms.sym->name);
-
-	if (hashmap__add(&paths->frames, frame, frame)) {
-		frame__delete(frame);
-		return NULL;
-	}
+	if (callchain_param.key == CCKEY_FUNCTION)
+		frame->hash = hash_64(node->ms.sym ? str_hash(node->ms.sym->name) : node->ip, 32);
 	return frame;
 }
 
@@ -202,12 +186,17 @@ int callchain_paths__begin(struct callchain_paths *paths, struct callchain_curso
 		paths->next = path;
 		paths->next_alloc = cursor->nr;
 	}
-	*path = (struct path){ .id = hashmap__size(&paths->paths), .root = root };
+	*path = (struct path){
+		.id = hashmap__size(&paths->paths),
+		.hash = (uintptr_t)root,
+		.root = root,
+	};
 
 	for (u64 i = 0; i < cursor->nr; i++, node = node->next) {
 		path->steps[i] = (struct step){ callchain_paths__findnew_frame(paths, node), NULL };
 		if (!path->steps[i].frame)
 			return -ENOMEM;
+		path->hash = hash_mix(path->hash, (uintptr_t)path->steps[i].frame);
 		path->marked |= callchain_origin__mark(node->origin) >= 0;
 	}
 	path->nr = cursor->nr;
@@ -287,46 +276,59 @@ int callchain_root__merge_tails(struct callchain_root *dst, struct callchain_roo
 	return 0;
 }
 
+/*
+ * A tail, while a tree is grown from it. Sorting looks at each many times, so it
+ * has at hand what would cost three cache misses to look up.
+ */
+struct shoot {
+	const struct path *path;
+	u32 start;
+	/* The frame that it is being sorted by, and that frame's hash. */
+	u32 hash;
+	const struct frame *frame;
+	u64 period;
+};
+
 /* Tails that agree in their first @depth frames. */
 struct group {
-	struct tail *tails;
+	struct shoot *shoots;
 	size_t nr;
 	u32 depth;
 };
 
-static u32 tail__len(const struct tail *tail)
+static u32 shoot__len(const struct shoot *shoot)
 {
-	return tail->path->nr - tail->start;
+	return shoot->path->nr - shoot->start;
 }
 
-static const struct frame *tail__frame(const struct tail *tail, u32 depth)
+static const struct frame *shoot__frame(const struct shoot *shoot, u32 depth)
 {
-	return tail->path->steps[tail->start + depth].frame;
+	return shoot->path->steps[shoot->start + depth].frame;
 }
 
 /* Does a run of frames of one origin start or end at @depth? The tail's own end does not count. */
-static bool tail__ends_run(const struct tail *tail, u32 depth)
+static bool shoot__ends_run(const struct shoot *shoot, u32 depth)
 {
-	u8 origin = tail__frame(tail, depth)->origin;
+	u8 origin = shoot__frame(shoot, depth)->origin;
 
-	if (depth == 0 || tail__frame(tail, depth - 1)->origin != origin)
+	if (depth == 0 || shoot__frame(shoot, depth - 1)->origin != origin)
 		return true;
-	return depth + 1 < tail__len(tail) && tail__frame(tail, depth + 1)->origin != origin;
+	return depth + 1 < shoot__len(shoot) && shoot__frame(shoot, depth + 1)->origin != origin;
 }
 
 /* Add to @marks[0..@nr) the origins of the frames from @depth on. */
-static void tail__mark(const struct tail *tail, u32 depth, u32 nr, struct callchain_marks *marks)
+static void shoot__mark(const struct shoot *shoot, u32 depth, u32 nr, struct callchain_marks *marks)
 {
-	if (!tail->path->marked)
+	if (!shoot->path->marked)
 		return;
 
 	for (u32 i = depth; i < depth + nr; i++) {
-		u8 origin = tail__frame(tail, i)->origin;
+		u8 origin = shoot__frame(shoot, i)->origin;
 
 		if (callchain_origin__mark(origin) < 0)
 			continue;
-		callchain_marks__add(&marks[i - depth], origin, tail__ends_run(tail, i),
-				     tail->path->count);
+		callchain_marks__add(&marks[i - depth], origin, shoot__ends_run(shoot, i),
+				     shoot->path->count);
 	}
 }
 
@@ -340,18 +342,23 @@ static int frame__cmp(const struct frame *a, const struct frame *b)
  * two files do not match each other. Sorting by name first brings all of them
  * together, whatever lies between their addresses.
  */
-static int frame__cmp_name(const struct frame *a, const struct frame *b)
+static int shoot__cmp_name(const struct shoot *a, const struct shoot *b)
 {
-	if (a->name_hash != b->name_hash)
-		return a->name_hash < b->name_hash ? -1 : 1;
-	if (a == b || !a->name_hash)
+	const struct symbol *left, *right;
+
+	if (a->hash != b->hash)
+		return a->hash < b->hash ? -1 : 1;
+	if (a->frame == b->frame || callchain_param.key != CCKEY_FUNCTION)
 		return 0;
-	return strcmp(a->entry.ms.sym->name, b->entry.ms.sym->name);
+
+	left = a->frame->entry.ms.sym;
+	right = b->frame->entry.ms.sym;
+	return left && right ? strcmp(left->name, right->name) : !!left - !!right;
 }
 
-static void tail__swap(struct tail *a, struct tail *b)
+static void shoot__swap(struct shoot *a, struct shoot *b)
 {
-	struct tail tmp = *a;
+	struct shoot tmp = *a;
 
 	*a = *b;
 	*b = tmp;
@@ -362,34 +369,34 @@ static u64 group__period(struct group group)
 	u64 period = 0;
 
 	for (size_t i = 0; i < group.nr; i++)
-		period += group.tails[i].path->period;
+		period += group.shoots[i].period;
 	return period;
 }
 
 /* The tail that came first, whose frames stand for the group. */
-static const struct tail *group__first(struct group group)
+static const struct shoot *group__first(struct group group)
 {
-	const struct tail *first = group.tails;
+	const struct shoot *first = group.shoots;
 
 	for (size_t i = 1; i < group.nr; i++) {
-		if (group.tails[i].path->id < first->path->id)
-			first = &group.tails[i];
+		if (group.shoots[i].path->id < first->path->id)
+			first = &group.shoots[i];
 	}
 	return first;
 }
 
 /* The depth at which a tail ends, or differs from @first. The next frame is known to match. */
-static u32 group__fork(struct group group, const struct tail *first)
+static u32 group__fork(struct group group, const struct shoot *first)
 {
 	for (u32 from = group.depth + 1; ; from += WINDOW_FRAMES) {
-		u32 to = min(from + WINDOW_FRAMES, tail__len(first));
+		u32 to = min(from + WINDOW_FRAMES, shoot__len(first));
 
 		for (size_t i = 0; i < group.nr && to > from; i++) {
-			const struct tail *tail = &group.tails[i];
+			const struct shoot *shoot = &group.shoots[i];
 			u32 depth = from;
 
-			while (depth < min(to, tail__len(tail)) &&
-			       !frame__cmp(tail__frame(first, depth), tail__frame(tail, depth)))
+			while (depth < min(to, shoot__len(shoot)) &&
+			       !frame__cmp(shoot__frame(first, depth), shoot__frame(shoot, depth)))
 				depth++;
 			to = depth;
 		}
@@ -407,7 +414,7 @@ static struct callchain_list *callchain_node__first(struct callchain_node *node)
 }
 
 /* Give @node the frames of @first from the group's depth to @fork. */
-static int fill_node(struct callchain_node *node, struct group group, const struct tail *first,
+static int fill_node(struct callchain_node *node, struct group group, const struct shoot *first,
 		     u32 fork)
 {
 	u32 nr = fork - group.depth;
@@ -417,10 +424,10 @@ static int fill_node(struct callchain_node *node, struct group group, const stru
 		return -ENOMEM;
 
 	for (size_t i = 0; i < group.nr; i++)
-		tail__mark(&group.tails[i], group.depth, nr, marks);
+		shoot__mark(&group.shoots[i], group.depth, nr, marks);
 
 	for (; node->val_nr < nr; node->val_nr++) {
-		const struct frame *frame = tail__frame(first, group.depth + node->val_nr);
+		const struct frame *frame = shoot__frame(first, group.depth + node->val_nr);
 		struct callchain_list *entry = memdup(&frame->entry, sizeof(*entry));
 		struct map_symbol ms = frame->entry.ms;
 
@@ -439,7 +446,7 @@ static int grow_child(struct callchain_node *parent, struct group group,
 		      const struct callchain_tails *limits)
 {
 	struct callchain_node *node = zalloc(sizeof(*node));
-	const struct tail *first = group__first(group);
+	const struct shoot *first = group__first(group);
 	u32 fork = group__fork(group, first);
 	struct rb_node **link = &parent->rb_root_in.rb_node, *above = NULL;
 
@@ -476,9 +483,9 @@ static int grow_child(struct callchain_node *parent, struct group group,
 static bool group__has_inlined(struct group group)
 {
 	for (size_t i = 0; i < group.nr; i++) {
-		const struct frame *frame = tail__frame(&group.tails[i], group.depth);
+		const struct map_symbol *ms = &group.shoots[i].frame->entry.ms;
 
-		if (frame__by_function(frame) && symbol__inlined(frame->entry.ms.sym))
+		if (is_by_function(ms) && symbol__inlined(ms->sym))
 			return true;
 	}
 	return false;
@@ -492,30 +499,31 @@ static int grow_parts(struct callchain_node *parent, struct group group, bool by
 		      u64 min_hit, const struct callchain_tails *limits)
 {
 	while (group.nr && group__period(group) >= min_hit) {
-		const struct frame *pivot = tail__frame(&group.tails[group.nr / 2], group.depth);
+		const struct shoot pivot = group.shoots[group.nr / 2];
 		struct group below, equal, above;
 		size_t low = 0, high = group.nr;
-		int err = 0;
+		int err;
 
 		for (size_t i = 0; i < high;) {
-			const struct frame *frame = tail__frame(&group.tails[i], group.depth);
-			int cmp = by_name ? frame__cmp_name(frame, pivot) :
-					    frame__cmp(frame, pivot);
+			int cmp = by_name ? shoot__cmp_name(&group.shoots[i], &pivot) :
+					    frame__cmp(group.shoots[i].frame, pivot.frame);
 
 			if (cmp < 0)
-				tail__swap(&group.tails[low++], &group.tails[i++]);
+				shoot__swap(&group.shoots[low++], &group.shoots[i++]);
 			else if (cmp > 0)
-				tail__swap(&group.tails[--high], &group.tails[i]);
+				shoot__swap(&group.shoots[--high], &group.shoots[i]);
 			else
 				i++;
 		}
-		below = (struct group){ group.tails, low, group.depth };
-		equal = (struct group){ group.tails + low, high - low, group.depth };
-		above = (struct group){ group.tails + high, group.nr - high, group.depth };
+		below = (struct group){ group.shoots, low, group.depth };
+		equal = (struct group){ group.shoots + low, high - low, group.depth };
+		above = (struct group){ group.shoots + high, group.nr - high, group.depth };
 
-		if (by_name && !group__has_inlined(equal))
+		if (group__period(equal) < min_hit)
+			err = 0;
+		else if (by_name && !group__has_inlined(equal))
 			err = grow_parts(parent, equal, /*by_name=*/false, min_hit, limits);
-		else if (group__period(equal) >= min_hit)
+		else
 			err = grow_child(parent, equal, limits);
 		if (err)
 			return err;
@@ -542,20 +550,22 @@ static int grow_children(struct callchain_node *node, struct group group,
 	u64 min_hit;
 
 	for (size_t i = 0; i < group.nr; i++) {
-		struct tail *tail = &group.tails[i];
+		struct shoot *shoot = &group.shoots[i];
 		struct callchain_marks *marks;
 
-		if (tail__len(tail) > group.depth) {
-			node->children_hit += tail->path->period;
-			node->children_count += tail->path->count;
-			tail__swap(&group.tails[going_on++], tail);
+		if (shoot__len(shoot) > group.depth) {
+			shoot->frame = shoot__frame(shoot, group.depth);
+			shoot->hash = shoot->frame->hash;
+			node->children_hit += shoot->period;
+			node->children_count += shoot->path->count;
+			shoot__swap(&group.shoots[going_on++], shoot);
 			continue;
 		}
-		node->hit += tail->path->period;
-		node->count += tail->path->count;
-		marks = tail->path->marked ? callchain_node__path_marks(node, group.depth) : NULL;
+		node->hit += shoot->period;
+		node->count += shoot->path->count;
+		marks = shoot->path->marked ? callchain_node__path_marks(node, group.depth) : NULL;
 		if (marks)
-			tail__mark(tail, 0, group.depth, marks);
+			shoot__mark(shoot, 0, group.depth, marks);
 	}
 	group.nr = going_on;
 
@@ -566,6 +576,7 @@ static int grow_children(struct callchain_node *node, struct group group,
 void callchain_root__grow(struct callchain_root *root, u64 min_hit, double min_share)
 {
 	struct callchain_tails *tails = root->tails;
+	struct shoot *shoots;
 
 	if (!tails)
 		return;
@@ -580,6 +591,14 @@ void callchain_root__grow(struct callchain_root *root, u64 min_hit, double min_s
 	tails->grown = true;
 	tails->min_hit = min_hit;
 	tails->min_share = min_share;
-	if (grow_children(&root->node, (struct group){ tails->tails, tails->nr, 0 }, tails))
+
+	shoots = reallocarray(NULL, tails->nr, sizeof(*shoots));
+	for (size_t i = 0; shoots && i < tails->nr; i++) {
+		const struct tail *tail = &tails->tails[i];
+
+		shoots[i] = (struct shoot){ tail->path, tail->start, .period = tail->path->period };
+	}
+	if (!shoots || grow_children(&root->node, (struct group){ shoots, tails->nr, 0 }, tails))
 		pr_err("Not enough memory for all of a call graph\n");
+	free(shoots);
 }

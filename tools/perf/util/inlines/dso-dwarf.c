@@ -17,6 +17,7 @@
 #include "build-id.h"
 #include "debug.h"
 #include "dso.h"
+#include "inlines/inflate.h"
 #include "path.h"
 #include "symbol.h"
 
@@ -207,8 +208,11 @@ static int try_file(struct dso_dwarf *dd, struct dso *dso, const char *path, con
 	if (err == -ENODATA && !origin)
 		goto out;
 
-	if (ehdr.e_type != ET_REL)
+	/* In a kernel module, libdwfl has yet to relocate the sections. */
+	if (ehdr.e_type != ET_REL) {
 		drop_unused_sections(elf);
+		dd->inflated = elf__inflate_dwarf(elf);
+	}
 
 	dd->dwarf = dwfl_module_getdwarf(mod, &dwarf_bias);
 	/* libdw skips a section that it cannot inflate, and opens the rest. */
@@ -279,5 +283,6 @@ void dso_dwarf__exit(struct dso_dwarf *dd)
 {
 	dwfl_end(dd->dwfl);
 	dwarf_end(dd->alt);
+	free(dd->inflated);
 	memset(dd, 0, sizeof(*dd));
 }

@@ -10,12 +10,14 @@ struct dso;
 /**
  * struct dso_dwarf - The debug information of a dso, open for finding lines and functions.
  * @dwarf: The handle. Sections on variables, macros and name lookup are left out.
+ * @inflated: The memory of its sections, if they were compressed.
  * @bias: Add this to an address from map__rip_2objdump() to get one in @dwarf.
  * @dwfl: Owns @dwarf.
  * @alt: The file that dwz moved shared entries to, or NULL.
  */
 struct dso_dwarf {
 	Dwarf *dwarf;
+	void *inflated;
 	u64 bias;
 	Dwfl *dwfl;
 	Dwarf *alt;

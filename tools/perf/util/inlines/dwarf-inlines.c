@@ -394,7 +394,7 @@ int dwarf_inlines__line(struct dwarf_inlines *index, u64 addr,
 	return find_unit(index, addr, &unit) ?: unit__line(unit, addr, file, line);
 }
 
-int dwarf_inlines__walk(struct dwarf_inlines *index, u64 addr,
+int dwarf_inlines__walk(struct dwarf_inlines *index, u64 addr, bool lines,
 			dwarf_inline_frame_cb cb, void *arg)
 {
 	struct scope *unit, *scope = NULL, *callee;
@@ -407,9 +407,9 @@ int dwarf_inlines__walk(struct dwarf_inlines *index, u64 addr,
 		};
 
 		err = find_inlined_call(index, scope, addr, &callee);
-		if (callee)
+		if (lines && callee)
 			unit__call_site(unit, callee, &frame.file, &frame.line);
-		else
+		else if (lines)
 			unit__line(unit, addr, &frame.file, &frame.line);
 		err = err ?: cb(&frame, arg);
 	}

@@ -53,13 +53,14 @@ int dwarf_inlines__line(struct dwarf_inlines *index, u64 addr,
  * dwarf_inlines__walk() - Visit the functions that are active at an address.
  * @index: The index.
  * @addr: An address as the debug information has it.
+ * @lines: Whether frames get a file and a line, for which the unit's table is decoded.
  * @cb: Called for each, from the outermost to the innermost.
  * @arg: Passed to @cb.
  *
  * Return: 0, -ENOENT if no function has @addr or its split unit is missing,
  * -ENOMEM, or the first non-zero from @cb.
  */
-int dwarf_inlines__walk(struct dwarf_inlines *index, u64 addr,
+int dwarf_inlines__walk(struct dwarf_inlines *index, u64 addr, bool lines,
 			dwarf_inline_frame_cb cb, void *arg);
 
 #endif /* __PERF_INLINES_DWARF_INLINES_H */

@@ -36,7 +36,6 @@
 #include "unwind.h"
 #include "unwind-cfi/arch.h"
 #include "unwind-cfi/stepper.h"
-#include "vdso.h"
 
 /* A pipe's records are copied to be sorted. Without rounds, this is what bounds that. */
 #define SORT_MAX_BYTES	(64UL << 20)
@@ -664,15 +663,10 @@ int callchain_convert(struct perf_data *input, const struct callchain_convert_op
 	conv->desc.session = session;
 	err = explain(converter__run(conv));
 
-	perf_session__end_scouts(session);
 	data_writer__delete(conv->desc.writer);
-#ifdef NDEBUG
-	/* Freeing the caches of a large program takes a fifth of the time, but serves -v. */
-	if (opts->exiting && verbose <= 0) {
-		machine__exit_vdso(&session->machines.host);
+	if (opts->exiting && perf_session__abandon(session))
 		return err;
-	}
-#endif
+
 	callchain_queue__delete(conv->queue);
 	callchain_join__delete(conv->join);
 	zstd_fini(&session->zstd_data);
