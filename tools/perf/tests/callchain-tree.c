@@ -7,7 +7,7 @@
 #include <linux/kernel.h>
 
 #include "callchain.h"
-#include "callchain-paths.h"
+#include "callchain-paths/paths.h"
 #include "debug.h"
 #include "symbol.h"
 #include "tests.h"

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef __PERF_CALLCHAIN_PATHS_H
-#define __PERF_CALLCHAIN_PATHS_H
+#ifndef __PERF_CALLCHAIN_PATHS_PATHS_H
+#define __PERF_CALLCHAIN_PATHS_PATHS_H
 
 #include <linux/types.h>
 
@@ -45,4 +45,4 @@ int callchain_root__merge_tails(struct callchain_root *dst, struct callchain_roo
  */
 void callchain_root__grow(struct callchain_root *root, u64 min_hit, double min_share);
 
-#endif /* __PERF_CALLCHAIN_PATHS_H */
+#endif /* __PERF_CALLCHAIN_PATHS_PATHS_H */
