@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0
-"""run.py [truth|speed|record|scale|runtimes|code|skid|walker|waits|views]...
+"""run.py [truth|speed|record|scale|runtimes|code|skid|walker|waits|views|large]...
 
 Print docs/benchmarks.md's tables.
 """
@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable
 
 import code_rules
+import large
 import record
 import runtimes
 import scale
@@ -28,7 +29,7 @@ def skid() -> None:
 PARTS: dict[str, Callable[[], None]] = {
     "truth": truth.main, "speed": speed.main, "record": record.main, "scale": scale.main,
     "runtimes": runtimes.main, "code": code_rules.main, "skid": skid, "walker": walker.main,
-    "waits": waits.main, "views": views.main}
+    "waits": waits.main, "views": views.main, "large": large.main}
 
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(PARTS):

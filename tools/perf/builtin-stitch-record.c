@@ -11,6 +11,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -247,6 +248,12 @@ static int stitch_record__start(struct record_hooks *hooks, struct record_opts *
 	run->walker = walker__new(hooks->stacks, opts, evlist);
 	if (!run->walker)
 		return -EINVAL;
+
+	/* It is the clock by which a jitdump tells when an address had which function. */
+	if (!opts->use_clockid) {
+		opts->use_clockid = true;
+		opts->clockid = CLOCK_MONOTONIC;
+	}
 
 	/* The output is small without either, and the stream must stay readable. */
 	opts->comp_level = 0;

@@ -12,6 +12,7 @@
 #include "builtin.h"
 #include "util/data.h"
 #include "util/debug.h"
+#include "util/scout/scouts.h"
 #include "util/skid/repair.h"
 #include "util/stitch/commands.h"
 #include "util/stitch/convert.h"
@@ -55,6 +56,7 @@ static int stitch_file(int argc, const char **argv)
 		OPT_BOOLEAN(0, "join", &opts.join,
 			    "complete cut stacks from other samples (default; see --no-join)"),
 		OPT_SKID_REPAIR(),
+		OPT_UNWIND_JOBS(),
 		OPT_BOOLEAN(0, "no-branches", &opts.no_branches,
 			    "leave branch records out, for viewers that take them for the callers"),
 		OPT_CALLBACK(0, "symfs", NULL, "directory",

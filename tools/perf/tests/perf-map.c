@@ -6,7 +6,9 @@
 #include <linux/kernel.h>
 
 #include "debug.h"
+#include "jit/history.h"
 #include "jit/perf-map.h"
+#include "symbol.h"
 #include "tests.h"
 
 #define CLEAN "1000 20 f\n1020 10 JS:*g h.js:1\n"
@@ -55,6 +57,8 @@ static int test__perf_map_text(struct test_suite *test __maybe_unused, int subte
 		{ "reused", "1000 20 old\n" CLEAN, "# reused: 1\n" CLEAN, 0 },
 		{ "reused in part", "1000 30 old\n1010 8 new\n",
 		  "# reused: 1\n1000 10 old\n1010 8 new\n1018 18 old\n", 0 },
+		{ "a past", "# until 5 1000 8 old\r\n" CLEAN "# until 6 1000 8 ha",
+		  CLEAN "# until 5 1000 8 old\n", 0 },
 		{ "our own output", "# reused: 7\n" CLEAN, "# reused: 7\n" CLEAN, 0 },
 	};
 	int ret = TEST_OK;
@@ -108,9 +112,55 @@ static int test__perf_map_later_wins(struct test_suite *test __maybe_unused,
 	return ret;
 }
 
+/* Function n is loaded at the time 10 * n, and lasts until another overlaps it. */
+static int test__perf_map_by_time(struct test_suite *test __maybe_unused,
+				  int subtest __maybe_unused)
+{
+	struct jit_code funcs[200];
+	struct jit_history *history;
+	struct perf_map map = {};
+	unsigned int seed = 1;
+	int ret = TEST_OK;
+
+	for (int n = 1; n < (int)ARRAY_SIZE(funcs); n++) {
+		char name[16];
+
+		snprintf(name, sizeof(name), "%d", n);
+		funcs[n] = (struct jit_code){ .name = name, .since = 10 * n };
+		funcs[n].start = rand_r(&seed) % 448;
+		funcs[n].size = 1 + rand_r(&seed) % (n % 8 ? 8 : 64);
+		if (perf_map__add(&map, &funcs[n]))
+			ret = TEST_FAIL;
+	}
+
+	history = jit_history__new(&map);
+	for (int n = 1; history && n < (int)ARRAY_SIZE(funcs); n++) {
+		u64 start = funcs[n].start, end = start + funcs[n].size;
+
+		for (int now = n; now < (int)ARRAY_SIZE(funcs); now++) {
+			u64 addr = start + rand_r(&seed) % funcs[n].size;
+			struct symbol *past = jit_history__find(history, addr, 10 * now + now % 10);
+
+			if (now > n && funcs[now].start < end &&
+			    funcs[now].start + funcs[now].size > start)
+				break;
+			if (atoi(past ? past->name : perf_map__find(&map, addr)->name) != n) {
+				pr_debug("FAILED: function %d at step %d\n", n, now);
+				ret = TEST_FAIL;
+			}
+		}
+	}
+	if (!history)
+		ret = TEST_FAIL;
+	jit_history__delete(history);
+	perf_map__exit(&map);
+	return ret;
+}
+
 static struct test_case tests__perf_map[] = {
 	TEST_CASE("Text as runtimes write it", perf_map_text),
 	TEST_CASE("The later function wins", perf_map_later_wins),
+	TEST_CASE("Each function at its time", perf_map_by_time),
 	{ .name = NULL, }
 };
 

@@ -5,6 +5,7 @@
 
 #include "addr-cache.h"
 #include "dso.h"
+#include "jit/dso-jit.h"
 #include "machine.h"
 #include "map.h"
 #include "maps.h"
@@ -67,8 +68,9 @@ static struct resolved *resolve(struct thread *thread, struct map *map, u64 addr
 struct symbol *symbol_cache__find(struct thread *thread, struct map *map, u64 addr)
 {
 	struct resolved spare;
+	struct symbol *last = resolve(thread, map, addr, &spare)->sym;
 
-	return resolve(thread, map, addr, &spare)->sym;
+	return machine__past_jit_symbol(maps__machine(thread__maps(thread)), map, addr) ?: last;
 }
 
 static struct inline_node *find_inlines(struct map *map, u64 addr, struct symbol *sym)

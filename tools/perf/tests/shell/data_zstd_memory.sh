@@ -5,12 +5,6 @@
 # shellcheck source=lib/perf_file.sh
 . "$(dirname "$0")/lib/perf_file.sh"
 
-peak_kb() {
-	isolated "$PYTHON" -c 'import resource, subprocess, sys
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)' "$@" || fail "$*"
-}
-
 need_feature zstd
 need_recording
 run_perf record -q "${ring[@]}" -e cpu-clock:u -F 4000 -z --call-graph dwarf,32768 -o perf.data -- \

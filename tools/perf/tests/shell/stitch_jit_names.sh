@@ -37,6 +37,12 @@ expect_names "The jitdump is gone" file.data 'from the dump;'
 	grep -q 'from the dump' names.txt
 verdict "Without HOME the cache is ./.debug" $?
 
+run_perf stitch record -q -e cpu-clock:u --stacks=dump -o file.data ./jit redump
+rm jit-*.dump
+expect_names "A jitdump that reuses an address" file.data 'first;' 'second;' 'third;'
+! run_perf stitch stat -i file.data | grep 'reuses addresses'
+verdict "That needs no warning" $?
+
 # The process and its /tmp are gone by the time that the names are saved.
 if unshare -Urmpf sh -c 'mount -t tmpfs none /tmp' 2> /dev/null; then
 	record_jit -o - unshare -Urmpf \

@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include <internal/lib.h>
@@ -22,13 +23,16 @@
 #include "build-id.h"
 #include "debug.h"
 #include "dso.h"
+#include "evsel.h"
 #include "jit/generated.h"
+#include "jit/history.h"
 #include "jit/jitdump-read.h"
 #include "jit/perf-map.h"
 #include "machine.h"
 #include "map.h"
 #include "maps.h"
 #include "namespaces.h"
+#include "sample.h"
 #include "symbol.h"
 #include "thread.h"
 #include "util.h"
@@ -58,6 +62,8 @@ struct dso_jit {
 	/* Whether the process mapped code of its own, rather than only inheriting it. */
 	bool mapped;
 	unsigned int nr_reused;
+	/* The functions that others have replaced, once its symbols are loaded. */
+	struct jit_history *history;
 	/* The dump as far as dump_pos, for unwinding. */
 	struct perf_map code;
 	off_t dump_pos;
@@ -206,6 +212,7 @@ void dso__free_jit(struct dso *dso)
 	jit_file__exit(&jit->map);
 	jit_file__exit(&jit->dump);
 	perf_map__exit(&jit->code);
+	jit_history__delete(jit->history);
 	zfree(&RC_CHK_ACCESS(dso)->jit);
 }
 
@@ -399,6 +406,11 @@ static bool keep_if_saved(struct perf_map *names, struct dso *dso)
 	size_t size;
 
 	free(names__text(names, &size, &bid));
+	/* The first format had no past. */
+	if (!dso__build_id_equal(dso, &bid) && names->nr_past) {
+		names->nr_past = 0;
+		free(names__text(names, &size, &bid));
+	}
 	if (dso__build_id_equal(dso, &bid))
 		return true;
 
@@ -421,6 +433,8 @@ static int read_names(struct perf_map *names, struct dso *dso, int depth)
 
 	if (jit && jit->parent && depth < MAX_ANCESTORS)
 		err = read_names(names, jit->parent, depth + 1);
+	/* What the parent replaces after the fork stays in the child. */
+	names->nr_past = 0;
 	err = err ?: add_file(names, dso, open_map(dso), /*is_dump=*/false);
 	err = err ?: add_file(names, dso, open_dump(dso), /*is_dump=*/true);
 
@@ -457,19 +471,38 @@ int dso__load_jit_symbols(struct dso *dso)
 	struct perf_map names = {};
 	int err = read_names(&names, dso, 0) ?: perf_map__for_each(&names, add_symbol, &args);
 
-	if (dso__jit(dso))
+	if (dso__jit(dso)) {
 		dso__jit(dso)->nr_reused = names.nr_reused;
+		dso__jit(dso)->history = dso__jit(dso)->history ?: jit_history__new(&names);
+	}
 	perf_map__exit(&names);
 	if (err)
 		return err;
 	return args.nr ?: -ENOENT;
 }
 
-unsigned int dso__jit_nr_reused(struct dso *dso)
+void machine__set_jit_time(struct machine *machine, const struct perf_sample *sample)
+{
+	const struct perf_event_attr *attr = sample->evsel ? &sample->evsel->core.attr : NULL;
+	bool is_monotonic = attr && attr->use_clockid && attr->clockid == CLOCK_MONOTONIC &&
+			    (attr->sample_type & PERF_SAMPLE_TIME);
+
+	machine->jit_time = is_monotonic ? sample->time : 0;
+}
+
+struct symbol *machine__past_jit_symbol(struct machine *machine, struct map *map, u64 addr)
+{
+	struct dso_jit *jit = machine->jit_time ? dso__jit(map__dso(map)) : NULL;
+
+	return jit && jit->history ? jit_history__find(jit->history, addr, machine->jit_time) : NULL;
+}
+
+unsigned int dso__jit_nr_reused(struct dso *dso, bool *has_times)
 {
 	struct perf_map names = {};
 	unsigned int nr;
 
+	*has_times = dso__jit(dso) && dso__jit(dso)->history;
 	if (!dso__jit(dso))
 		return 0;
 	if (dso__loaded(dso))
@@ -479,6 +512,7 @@ unsigned int dso__jit_nr_reused(struct dso *dso)
 
 	read_names(&names, dso, 0);
 	nr = names.nr_reused;
+	*has_times = names.nr_past;
 	perf_map__exit(&names);
 	return nr;
 }

@@ -19,6 +19,8 @@ struct dso;
 struct jit_code;
 struct machine;
 struct map;
+struct perf_sample;
+struct symbol;
 struct thread;
 
 /* A reference to the dso of the process @pid, or NULL. */
@@ -42,13 +44,21 @@ void thread__jit_exec(struct thread *thread);
  */
 int dso__load_jit_symbols(struct dso *dso);
 
+/* Have generated code named as it was at @sample, if that has the clock of a jitdump. */
+void machine__set_jit_time(struct machine *machine, const struct perf_sample *sample);
+
+/* The function that was then at @addr of the loaded @map, if it has since been replaced. */
+struct symbol *machine__past_jit_symbol(struct machine *machine, struct map *map, u64 addr);
+
 /**
  * dso__jit_nr_reused() - Count the functions that replaced others at their address.
  * @dso: Any dso. Only generated code gives more than 0.
+ * @has_times: Set if a jitdump tells when they did.
  *
- * Earlier samples at those addresses are shown under the later name.
+ * Without those times, or without their clock in the samples, earlier samples at
+ * those addresses are shown under the later name.
  */
-unsigned int dso__jit_nr_reused(struct dso *dso);
+unsigned int dso__jit_nr_reused(struct dso *dso, bool *has_times);
 
 /**
  * dso__find_jit_code() - Find the jitdump's record of a function, with its unwind table.

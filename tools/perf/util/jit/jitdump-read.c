@@ -12,12 +12,13 @@
 #include "jit/perf-map.h"
 
 static int load_code(struct perf_map *map, const struct jr_code_load *load,
-		     const struct jr_code_unwinding_info *unwind)
+		     const struct jr_code_unwinding_info *unwind, u64 time)
 {
 	struct jit_code code = {
 		.start = load->code_addr,
 		.size = load->code_size,
 		.name = (const char *)(load + 1),
+		.since = time,
 	};
 
 	/* The data is an .eh_frame and then its .eh_frame_hdr. */
@@ -30,7 +31,7 @@ static int load_code(struct perf_map *map, const struct jr_code_load *load,
 	return perf_map__add(map, &code);
 }
 
-static int move_code(struct perf_map *map, const struct jr_code_move *move)
+static int move_code(struct perf_map *map, const struct jr_code_move *move, u64 time)
 {
 	const struct jit_code *old = perf_map__find(map, move->old_code_addr);
 	struct jit_code code;
@@ -40,6 +41,8 @@ static int move_code(struct perf_map *map, const struct jr_code_move *move)
 
 	code = *old;
 	code.start = move->new_code_addr;
+	code.since = time;
+	code.until = 0;
 	return perf_map__add(map, &code);
 }
 
@@ -58,6 +61,10 @@ int jitdump__read(struct perf_map *map, FILE *in, off_t *pos)
 		return 0;
 
 	while (!err && (record = jitdump_file__next(&file)) != NULL) {
+		/* Those count cycles, which only a recording of Intel PT can turn into time. */
+		u64 time = file.header.flags & JITDUMP_FLAGS_ARCH_TIMESTAMP ?
+			   0 : record->prefix.timestamp;
+
 		switch (record->prefix.id) {
 		case JIT_CODE_UNWINDING_INFO:
 			/* It describes the function that is loaded next. */
@@ -67,11 +74,11 @@ int jitdump__read(struct perf_map *map, FILE *in, off_t *pos)
 				unwind = memdup(record, record->prefix.total_size);
 			break;
 		case JIT_CODE_LOAD:
-			err = load_code(map, &record->load, unwind);
+			err = load_code(map, &record->load, unwind, time);
 			zfree(&unwind);
 			break;
 		case JIT_CODE_MOVE:
-			err = move_code(map, &record->move);
+			err = move_code(map, &record->move, time);
 			break;
 		default:
 			break;

@@ -10,8 +10,12 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 
+#include "util.h"
+
 #define UTF8_BOM	"\xef\xbb\xbf"
 #define REUSED_FORMAT	"# reused: %u\n"
+/* Before the time in hexadecimal, and then an ordinary line. */
+#define PAST_PREFIX	"# until "
 
 /* struct symbol keeps the length of a name in 16 bits. */
 #define MAX_NAME_LEN	UINT16_MAX
@@ -27,7 +31,7 @@ struct perf_map_range {
 	struct rb_node node;
 	u64 start;
 	u64 end;
-	const struct jit_code *code;
+	struct jit_code *code;
 };
 
 static struct perf_map_range *to_range(const struct rb_node *node)
@@ -56,7 +60,7 @@ static bool range__less(struct rb_node *a, const struct rb_node *b)
 	return to_range(a)->start < to_range(b)->start;
 }
 
-static int add_range(struct perf_map *map, u64 start, u64 end, const struct jit_code *code)
+static int add_range(struct perf_map *map, u64 start, u64 end, struct jit_code *code)
 {
 	struct perf_map_range *range = malloc(sizeof(*range));
 
@@ -114,6 +118,31 @@ static struct jit_code *copy_code(struct perf_map *map, const struct jit_code *c
 	return &entry->code;
 }
 
+static int add_past(struct perf_map *map, const struct jit_code *code)
+{
+	if (!code || realloc_array_as_needed(map->past, map->alloc_past, map->nr_past, NULL))
+		return -ENOMEM;
+
+	map->past[map->nr_past++] = code;
+	return 0;
+}
+
+/* The functions that @code overlaps, of which @range is the first, end when it begins. */
+static int retire_ranges(struct perf_map *map, struct perf_map_range *range,
+			 const struct jit_code *code)
+{
+	for (; range && range->start < code->start + code->size;
+	     range = to_range(rb_next(&range->node))) {
+		if (range->code->until)
+			continue;
+
+		range->code->until = code->since;
+		if (add_past(map, range->code))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
 int perf_map__add(struct perf_map *map, const struct jit_code *code)
 {
 	u64 start = code->start, end = start + code->size;
@@ -134,6 +163,8 @@ int perf_map__add(struct perf_map *map, const struct jit_code *code)
 		/* For a sample in the older function, this table would give false callers. */
 		copy->eh_frame = NULL;
 		copy->eh_frame_size = 0;
+		if (copy->since && retire_ranges(map, first, copy))
+			return -ENOMEM;
 	}
 
 	return clear_ranges(map, first, start, end) ?: add_range(map, start, end, copy);
@@ -170,6 +201,8 @@ int perf_map__overlay(struct perf_map *map, const struct perf_map *top)
 	int err = perf_map__for_each(top, add_name, map);
 
 	map->nr_reused = nr_reused;
+	for (size_t i = 0; !err && i < top->nr_past; i++)
+		err = add_past(map, copy_code(map, top->past[i]));
 	return err;
 }
 
@@ -188,6 +221,18 @@ static bool parse_hex(char **pos, u64 *value)
 	return true;
 }
 
+static int read_past(struct perf_map *map, char *line)
+{
+	struct jit_code code = {};
+
+	if (!parse_hex(&line, &code.until) || !parse_hex(&line, &code.start) ||
+	    !parse_hex(&line, &code.size) || code.start + code.size <= code.start)
+		return 0;
+
+	code.name = line;
+	return add_past(map, copy_code(map, &code));
+}
+
 static int read_line(struct perf_map *map, char *line, bool complete)
 {
 	struct perf_map_range *next;
@@ -200,6 +245,8 @@ static int read_line(struct perf_map *map, char *line, bool complete)
 	if (!*line)
 		return 0;
 
+	if (strstarts(line, PAST_PREFIX))
+		return complete ? read_past(map, line + strlen(PAST_PREFIX)) : 0;
 	if (*line == '#') {
 		if (sscanf(line, REUSED_FORMAT, &nr_reused) == 1)
 			map->nr_reused += nr_reused;
@@ -269,6 +316,13 @@ void perf_map__write(const struct perf_map *map, FILE *file)
 	if (map->nr_reused)
 		fprintf(file, REUSED_FORMAT, map->nr_reused);
 	perf_map__for_each(map, write_line, file);
+
+	for (size_t i = 0; i < map->nr_past; i++) {
+		const struct jit_code *code = map->past[i];
+
+		fprintf(file, PAST_PREFIX "%" PRIx64 " ", code->until);
+		write_line(code->start, code->size, code->name, file);
+	}
 }
 
 void perf_map__exit(struct perf_map *map)
@@ -285,5 +339,6 @@ void perf_map__exit(struct perf_map *map)
 		map->entries = entry->next;
 		free(entry);
 	}
+	free(map->past);
 	memset(map, 0, sizeof(*map));
 }

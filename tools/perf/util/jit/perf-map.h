@@ -14,6 +14,8 @@
  * @name: Its name.
  * @eh_frame: Its unwind table, or NULL.
  * @eh_frame_size: The size of @eh_frame.
+ * @since: When it was put there, by CLOCK_MONOTONIC; 0 if that is not known.
+ * @until: When another function first took any of its addresses; 0 if none is known to have.
  */
 struct jit_code {
 	u64 start;
@@ -21,18 +23,24 @@ struct jit_code {
 	const char *name;
 	const void *eh_frame;
 	size_t eh_frame_size;
+	u64 since, until;
 };
 
 /**
  * struct perf_map - Which generated function is at which address. Starts zeroed.
  * @ranges: Disjoint ranges, each of which belongs to one function.
  * @entries: The functions.
+ * @past: Those that have an &jit_code.until, in the order in which they got it.
+ * @nr_past: How many those are.
+ * @alloc_past: The capacity of @past.
  * @nr_reused: How many functions took addresses over from another.
  * @nr_bad_lines: How many lines perf_map__read() could not make sense of.
  */
 struct perf_map {
 	struct rb_root ranges;
 	struct perf_map_entry *entries;
+	const struct jit_code **past;
+	size_t nr_past, alloc_past;
 	unsigned int nr_reused;
 	unsigned int nr_bad_lines;
 };
@@ -43,7 +51,7 @@ void perf_map__exit(struct perf_map *map);
  * perf_map__add() - Add a copy of a function.
  * @map: The map.
  * @code: The function. Older ones keep only the addresses that it does not cover.
- *	If it covers any, it loses its unwind table.
+ *	If it covers any, it loses its unwind table; if it has a time, they join the past.
  *
  * Return: 0 or -ENOMEM.
  */
@@ -53,6 +61,7 @@ int perf_map__add(struct perf_map *map, const struct jit_code *code);
  * perf_map__overlay() - Lay the names in one map over those in another.
  * @map: The map to add to.
  * @top: The map that wins. An address that both have does not count as reused.
+ *	Its past is added to that of @map.
  *
  * Return: 0 or -ENOMEM.
  */
@@ -77,7 +86,7 @@ int perf_map__for_each(const struct perf_map *map,
  */
 int perf_map__read(struct perf_map *map, FILE *file);
 
-/* Write text that perf_map__read() turns into the same names and nr_reused. */
+/* Write text that perf_map__read() turns into the same names, nr_reused and past. */
 void perf_map__write(const struct perf_map *map, FILE *file);
 
 #endif /* __PERF_JIT_PERF_MAP_H */

@@ -28,6 +28,10 @@ struct unwind_stack;
 /* From unwind.jobs: how many processes may unwind. 0 is one for each CPU, up to a few. */
 extern int unwind_jobs;
 
+#define OPT_UNWIND_JOBS()						\
+	OPT_INTEGER(0, "jobs", &unwind_jobs,				\
+		    "how many processes unwind (default: one for each CPU, up to 4)")
+
 /**
  * perf_session__allow_scouts - Let scouts start, once the session unwinds a sample.
  * @session: The session. Its tool must give the machine all COMM, FORK and EXIT records.

@@ -21,6 +21,7 @@
 #include "header.h"
 #include "machine.h"
 #include "salvage.h"
+#include "scout/scouts.h"
 #include "session.h"
 #include "skid/repair.h"
 #include "stitch/convert.h"
@@ -55,6 +56,7 @@ const struct option stitch_sample_options[] = {
 	OPT_BOOLEAN(0, "join", &wanted.join,
 		    "complete cut stacks from other samples (default; see --no-join)"),
 	OPT_SKID_REPAIR(),
+	OPT_UNWIND_JOBS(),
 	OPT_CALLBACK(0, "unwind-style", NULL, "unwind style", "unwind styles (cfi,libdw,libunwind)",
 		     unwind__option),
 	OPT_CALLBACK(0, "symfs", NULL, "directory[,layout]", SYMFS_HELP, symbol__config_symfs),

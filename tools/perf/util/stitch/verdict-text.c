@@ -93,7 +93,7 @@ static void print_head(const struct verdict *verdict, FILE *fp)
 		fputs_printable(map->dso, fp);
 		fprintf(fp, " reuses addresses, for %" PRIu64 " of its functions.\n", map->frames);
 		fputs("Earlier samples there are shown under the later name. A jitdump tells them\n"
-		      "apart: see 'perf inject --jit'.\n", fp);
+		      "apart, with 'perf stitch record' or 'perf record -k mono'.\n", fp);
 	}
 }
 

@@ -238,13 +238,16 @@ static int verdict__list_unnamed(struct verdict *verdict)
 	return 0;
 }
 
-static int list_reused_map(struct dso *dso, struct machine *machine __maybe_unused, void *maps)
+static int list_reused_map(struct dso *dso, struct machine *machine, void *maps)
 {
+	bool has_times;
 	const struct finding finding = {
 		.dso = finding__dso_name(dso),
-		.frames = dso__jit_nr_reused(dso),
+		.frames = dso__jit_nr_reused(dso, &has_times),
 	};
 
+	if (has_times && machine->jit_time)
+		return 0;
 	return !finding.frames || findings__add(maps, &finding) ? 0 : -ENOMEM;
 }
 

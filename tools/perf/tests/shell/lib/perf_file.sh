@@ -17,3 +17,10 @@ count_samples() {
 	run_perf script -i "$1" -G -F tid >samples 2>err
 	wc -l <samples
 }
+
+# peak_kb COMMAND...: its largest resident size.
+peak_kb() {
+	isolated "$PYTHON" -c 'import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)' "$@" || fail "$*"
+}

@@ -17,6 +17,7 @@ cat > jit.c <<'END'
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 extern char __start_model[], __stop_model[];
@@ -66,8 +67,17 @@ static void name(char *code, const char *text)
 	fclose(file);
 }
 
+static uint64_t now(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return time.tv_sec * 1000000000ULL + time.tv_nsec;
+}
+
 static void dump(char *code, const char *text)
 {
+	static FILE *file;
 	uint32_t header[10] = { 0x4a695444, 1, 40, 0, 0, getpid() };
 	/* For x86-64, a CIE with "CFA is rsp + 8, rip is at CFA - 8", and an FDE. */
 	struct { uint32_t id, size; uint64_t time, data, hdr, mapped; char cie[24]; int fde[6]; }
@@ -75,14 +85,17 @@ static void dump(char *code, const char *text)
 		   "\x14\0\0\0\0\0\0\0\1zR\0\1\x78\x10\1\x1b\x0c\7\x08\x90\1\0",
 		   { 16, 28, -(int)((SIZE + 7) & ~7) - 32, SIZE } };
 	struct { uint32_t id, size; uint64_t time; uint32_t pid, tid; uint64_t vma, addr, len, nr; }
-	load = { 0, sizeof(load) + strlen(text) + 1 + SIZE, 0, getpid(), getpid(),
+	load = { 0, sizeof(load) + strlen(text) + 1 + SIZE, now(), getpid(), getpid(),
 		 (uintptr_t)code, (uintptr_t)code, SIZE, 0 };
 	char path[32];
-	FILE *file;
 
 	sprintf(path, "jit-%d.dump", getpid());
-	file = fopen(path, "w+");
-	fwrite(header, sizeof(header), 1, file);
+	if (file) {
+		fseek(file, -(long)sizeof(load) / 2, SEEK_CUR);
+	} else {
+		file = fopen(path, "w+");
+		fwrite(header, sizeof(header), 1, file);
+	}
 	fwrite(&unwind, sizeof(unwind), 1, file);
 	fwrite(&load, sizeof(load), 1, file);
 	fwrite(text, strlen(text) + 1, 1, file);
@@ -99,6 +112,12 @@ int main(int argc, char **argv)
 
 	if (!strcmp(argv[1], "dump")) {
 		dump(code, "from the dump");
+	} else if (!strcmp(argv[1], "redump")) {
+		dump(code, "first");
+		enter(code);
+		dump(code, "second");
+		enter(code);
+		dump(code, "third");
 	} else if (!strcmp(argv[1], "reuse")) {
 		name(code, "old");
 		name(code, "f");

@@ -1,0 +1,24 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Read a compressed directory without holding all of it in memory (exclusive)
+
+# shellcheck source=lib/perf_file.sh
+. "$(dirname "$0")/lib/perf_file.sh"
+
+need_feature zstd
+need_recording
+# One task is busy all along, while others come and go.
+run_perf record -q "${ring[@]}" -e cpu-clock:u -F 4000 --threads -z --call-graph dwarf,32768 \
+	-o perf.data -- sh -c 'perf test -w noploop 2 & for i in 1 2 3; do
+				perf test -w stacks chain 60; done; wait'
+samples=$(run_perf script -G -F time --ns | tee times | wc -l)
+[ "$samples" -ge 4000 ] || skip "too few samples"
+
+check "The samples are in order" sort -cn times
+same "None is left out" "$(run_perf report -D | grep -c 'PERF_RECORD_SAMPLE(')" "${samples}"
+
+idle=$(peak_kb perf evlist)
+peak=$(peak_kb perf script -G -F tid)
+check "$peak KB for $samples samples of 32 KB" [ $((peak - idle)) -lt $((samples * 32 / 2)) ]
+
+finish
