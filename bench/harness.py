@@ -68,6 +68,8 @@ def record(path: str, command: Sequence[str], frequency: int = 3999, dump: int =
     ring = ["-m", "64M"] if dump > 8192 and not os.geteuid() else []
     output(STOCK, "record", "-q", "-e", "cpu-clock:u", "-F", str(frequency), *ring,
            "--call-graph", f"dwarf,{dump}", "-o", path, "--", *command)
+    # Writing the file back would take a CPU from what is timed next.
+    os.sync()
 
 
 def table(title: str, head: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

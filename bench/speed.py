@@ -4,13 +4,14 @@ import glob
 import shutil
 from statistics import geometric_mean
 
-from harness import PERF, STOCK, WORKLOADS, best_time, record, table, workload
+from harness import PERF, STOCK, WORKLOADS, record, seconds, table, workload
 
 SAMPLY = shutil.which("samply")
 HOTSPOT = shutil.which("hotspot-perfparser") or next(
     iter(glob.glob("/usr/lib/*/libexec/hotspot-perfparser")), None)
 INPUT = ["-i", "perf.data"]
 OUTPUT = ["-o", "out.data"]
+ROUNDS = 5
 
 # Each command, and the one that its time is divided by.
 COMMANDS = {
@@ -35,15 +36,17 @@ def main() -> None:
                                      if command[0]}
     for program in WORKLOADS:
         record("perf.data", workload(program))
-        for name, results in times.items():
-            results.append(best_time(*COMMANDS[name][0]))
+        # The commands take turns, so that a busy spell of the host does not fall on one.
+        rounds = [[seconds(*COMMANDS[name][0]) for name in times] for _ in range(ROUNDS)]
+        for results, tries in zip(times.values(), zip(*rounds)):
+            results.append(min(tries))
 
     def row(name: str) -> list[str]:
         if name not in times:
             return [name, *["-"] * len(WORKLOADS), "not installed"]
         ours = COMMANDS[name][1]
         ratio = geometric_mean(times[name]) / geometric_mean(times[ours]) if ours else 0
-        return [name, *(f"{seconds:.3f}" for seconds in times[name]),
+        return [name, *(f"{took:.3f}" for took in times[name]),
                 f"{ratio:.1f}x" if ours else ""]
 
     table("Speed, in seconds", ["", *WORKLOADS, "Against ours"], map(row, COMMANDS))
