@@ -22,7 +22,16 @@ COMMANDS = {
     "`script`": ["script", *INPUT],
     "`report --stdio`": ["report", "--stdio", *INPUT],
 }
+# Runs of clang on each of two CPUs, and options for 'perf record'.
+COLUMNS = {
+    "A file": (1, []),
+    "Three times": (3, []),
+    "`--threads -z`": (1, ["--threads", "-z"]),
+    "Ten times": (10, ["--threads", "-z"]),
+}
 SAMPLE_BYTES = 8420
+# A command that grows past this is ended, before the machine runs out.
+MAX_KB = 4 << 20
 MADE_STACKS = ROOT / "tools" / "perf" / "tests" / "shell" / "lib" / "made_stacks.py"
 
 
@@ -43,6 +52,8 @@ def watched(*command: str) -> Cost:
                           stderr=subprocess.DEVNULL) as process:
         while process.poll() is None:
             peak = max(peak, anonymous_kb(process.pid))
+            if peak > MAX_KB:
+                process.kill()
             time.sleep(0.02)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
@@ -80,6 +91,5 @@ def deep_rows() -> Iterator[list[str]]:
 def main() -> None:
     table("The first screen of `perf report`, with deep stacks",
           ["Functions", "File", "Time", "Memory"], deep_rows())
-    columns = [column(runs, options) for options in ([], ["--threads", "-z"]) for runs in (1, 10)]
-    table("Large inputs", ["", "A file", "Ten times", "`--threads -z`", "Ten times"],
-          zip(["GB of samples", *COMMANDS], *columns))
+    columns = [column(runs, options) for runs, options in COLUMNS.values()]
+    table("Large inputs", ["", *COLUMNS], zip(["GB of samples", *COMMANDS], *columns))
