@@ -4,6 +4,7 @@
 
 usage: series.py DIRECTORY
 """
+import functools
 import getpass
 import re
 import socket
@@ -11,12 +12,14 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from itertools import starmap
 from pathlib import Path
 
+from growth import claimed, so_far
 from patches import ROOT, TREE, git, own_files
 
 ADDS = re.compile(r"(?m)^Adds: *(\S+) *\n")
-OBJECT = re.compile(r"([\w-]+)\.o(?:$|:)")
+GROWS = re.compile(r"(?m)^Grows: *(\S+) +(.+)\n")
 
 
 def author() -> dict[str, str]:
@@ -37,41 +40,45 @@ def verify_adds(messages: list[str]) -> None:
     ours = {str(path) for path in own_files()}
     faults = [f"{name}: named by {named[name]} 'Adds:' lines" for name in ours if named[name] != 1]
     faults += [f"{name}: in an 'Adds:' line, but not a file" for name in named.keys() - ours]
+    for number, message in enumerate(messages):
+        for name, pattern in GROWS.findall(message):
+            if name not in ours or name not in ADDS.findall("".join(messages[:number])):
+                faults.append(f"{name}: in a 'Grows:' line, but no earlier patch adds it")
+            elif not claimed(name, (ROOT / name).read_text("utf-8").splitlines(), pattern):
+                faults.append(f"{name}: nothing matches the 'Grows:' pattern {pattern}")
     if faults:
         sys.exit("\n".join(sorted(faults)))
 
 
-def build_file_so_far(name: str, added: set[str]) -> str:
-    """Return a folder's Build, less the objects whose source a later patch adds."""
-    def is_due(line: str) -> bool:
-        match = OBJECT.search(line)
-        return not match or str(Path(name).with_name(f"{match[1]}.c")) in added
+def own_files_at(messages: list[str], number: int) -> dict[str, str]:
+    """Return the text of each of our files, as the patch of that number leaves it."""
+    past, future = "".join(messages[:number + 1]), "".join(messages[number + 1:])
+    files_to_come, parts_to_come = set(ADDS.findall(future)), GROWS.findall(future)
+    return {name: so_far(name, (ROOT / name).read_text("utf-8"), files_to_come,
+                         [pattern for path, pattern in parts_to_come if path == name])
+            for name in ADDS.findall(past)}
 
-    return "".join(filter(is_due, (ROOT / name).read_text("utf-8").splitlines(keepends=True)))
+
+@functools.cache
+def index_entry(name: str, text: str) -> str:
+    mode = "100755" if (ROOT / name).stat().st_mode & 0o100 else "100644"
+    return f"{mode} {git('hash-object', '-w', '--stdin', text=text).strip()}\t{name}\n"
 
 
 def commit_series(identity: dict[str, str]) -> str:
-    """Commit each patch of the work tree with the files that it adds, and return the last."""
+    """Commit each patch of the work tree with its share of our files, and return the last."""
     patches = git("rev-list", "--reverse", "base..").split()
     messages = [git("log", "-1", "--format=%B", patch) for patch in patches]
     verify_adds(messages)
-    commit, entries = "base", ""
-    added: set[str] = set()
+    commit = "base"
     with tempfile.TemporaryDirectory() as scratch:
         index = f"{scratch}/index"
-        for patch, message in zip(patches, messages):
-            for name in ADDS.findall(message):
-                mode = "100755" if (ROOT / name).stat().st_mode & 0o100 else "100644"
-                entries += f"{mode} {git('hash-object', '-w', str(ROOT / name)).strip()}\t{name}\n"
-                added.add(name)
-            # Of several entries for a path, the last one counts.
-            for name in [name for name in added if name.endswith("/Build")]:
-                blob = git("hash-object", "-w", "--stdin", text=build_file_so_far(name, added))
-                entries += f"100644 {blob.strip()}\t{name}\n"
+        for number, (patch, message) in enumerate(zip(patches, messages)):
+            entries = "".join(starmap(index_entry, own_files_at(messages, number).items()))
             git("read-tree", patch, GIT_INDEX_FILE=index)
             git("update-index", "--index-info", text=entries, GIT_INDEX_FILE=index)
             tree = git("write-tree", GIT_INDEX_FILE=index).strip()
-            text = f"{ADDS.sub('', message).strip()}\n\nAssisted-by: LLM\n"
+            text = f"{GROWS.sub('', ADDS.sub('', message)).strip()}\n\nAssisted-by: LLM\n"
             commit = git("commit-tree", "--no-gpg-sign", "-p", commit, tree, text=text, cwd=TREE,
                          **identity).strip()
     return commit

@@ -68,9 +68,10 @@ static struct resolved *resolve(struct thread *thread, struct map *map, u64 addr
 struct symbol *symbol_cache__find(struct thread *thread, struct map *map, u64 addr)
 {
 	struct resolved spare;
-	struct symbol *last = resolve(thread, map, addr, &spare)->sym;
+	struct symbol *sym = resolve(thread, map, addr, &spare)->sym;
 
-	return machine__past_jit_symbol(maps__machine(thread__maps(thread)), map, addr) ?: last;
+	sym = machine__past_jit_symbol(maps__machine(thread__maps(thread)), map, addr) ?: sym;
+	return sym;
 }
 
 static struct inline_node *find_inlines(struct map *map, u64 addr, struct symbol *sym)
