@@ -242,18 +242,19 @@ static int stitch_record__start(struct record_hooks *hooks, struct record_opts *
 	}
 	if (!can_write(run->output))
 		return -EIO;
+
+	/* Jitdumps, the watcher of waits and BPF programs all tell the time by it. */
+	if (!opts->use_clockid) {
+		opts->use_clockid = true;
+		opts->clockid = CLOCK_MONOTONIC;
+	}
+
 	if (hooks->off_cpu && record_opts__prepare_waits(opts))
 		return -EINVAL;
 
 	run->walker = walker__new(hooks->stacks, opts, evlist);
 	if (!run->walker)
 		return -EINVAL;
-
-	/* It is the clock by which a jitdump tells when an address had which function. */
-	if (!opts->use_clockid) {
-		opts->use_clockid = true;
-		opts->clockid = CLOCK_MONOTONIC;
-	}
 
 	/* The output is small without either, and the stream must stay readable. */
 	opts->comp_level = 0;

@@ -176,7 +176,11 @@ void dso__free_image(struct dso *dso)
 
 struct dso_image *dso__debug_image(struct dso *dso, const char *section)
 {
-	return dso__find_image(dso, DSO_FILES__ALL, section);
+	struct dso_image *image = dso__find_image(dso, DSO_FILES__ALL, section);
+
+	if (!image)
+		dso__miss_debug_file(dso);
+	return image;
 }
 
 Elf_Scn *dso_image__section(const struct dso_image *image, const char *name)

@@ -21,4 +21,10 @@ idle=$(peak_kb perf evlist)
 peak=$(peak_kb perf script -G -F tid)
 check "$peak KB for $samples samples of 32 KB" [ $((peak - idle)) -lt $((samples * 32 / 2)) ]
 
+# Such rings hold their newest sample first.
+run_perf record -q -e cpu-clock:u -F 4000 --threads --overwrite -o backward.data -- \
+	perf test -w noploop 0.5
+run_perf script -i backward.data -F time --ns > times
+check "Those of --overwrite are in order" sort -cn times
+
 finish

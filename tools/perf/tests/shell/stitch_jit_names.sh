@@ -43,6 +43,11 @@ expect_names "A jitdump that reuses an address" file.data 'first;' 'second;' 'th
 ! run_perf stitch stat -i file.data | grep 'reuses addresses'
 verdict "That needs no warning" $?
 
+run_perf stitch record -q -e cpu-clock:u --stacks=dump -o file.data ./jit redump fork
+run_perf stitch stat -i file.data | grep -q 'reuses addresses'
+verdict "With a child, it does" $?
+rm jit-*.dump
+
 # The process and its /tmp are gone by the time that the names are saved.
 if unshare -Urmpf sh -c 'mount -t tmpfs none /tmp' 2> /dev/null; then
 	record_jit -o - unshare -Urmpf \

@@ -35,6 +35,8 @@ agree "script with a filter and a limit" script --comms gone --max-stack 3
 agree "report" report --stdio
 
 # A scout that gets no CPU in time gives nothing, so hold the session up.
+run_perf record -q -N "${ring[@]}" -e cpu-clock:u -F 10000 --call-graph dwarf,2048 -o perf.data -- \
+	perf test -w stacks chain 60
 with_jobs 2 script -v -F ip | { sleep 2; grep -E '^Scouts: [1-9]'; }
 verdict "Scouts give stacks" $?
 

@@ -19,18 +19,21 @@
 #include "util.h"
 #include "vdso.h"
 
-bool binaries__may_fetch(void)
-{
-	const char *servers = getenv(DEBUGINFOD_URLS_ENV_VAR);
+/* See binaries__leave_fetching(). */
+static bool *would_fetch;
 
-	return symbol_conf.use_debuginfod && servers && servers[0];
+void binaries__leave_fetching(bool *wanted)
+{
+	would_fetch = symbol_conf.use_debuginfod ? wanted : NULL;
+	symbol_conf.use_debuginfod = false;
 }
 
 static bool dso__may_fetch(struct dso *dso)
 {
+	const char *servers = getenv(DEBUGINFOD_URLS_ENV_VAR);
 	const char *name = dso__long_name(dso);
 
-	if (!binaries__may_fetch())
+	if (!(symbol_conf.use_debuginfod || would_fetch) || !servers || !servers[0])
 		return false;
 
 	/* The IDs that perf gives to files and to generated code mean nothing to a server. */
@@ -77,6 +80,11 @@ static bool dso__fetch(struct dso *dso, bool is_debug)
 	const char *name = dso__long_name(dso);
 	int fd, err;
 
+	if (would_fetch) {
+		*would_fetch = true;
+		return false;
+	}
+
 	pr_debug("Asking debuginfod for %s%s\n", is_debug ? "the debug file of " : "", name);
 	fd = download(dso, is_debug);
 	if (fd == -ENOENT)
@@ -102,6 +110,12 @@ static bool dso__fetch(struct dso *dso, bool is_debug)
 bool dso__fetch_binary(struct dso *dso)
 {
 	return dso__may_fetch(dso) && dso__fetch(dso, /*is_debug=*/false);
+}
+
+void dso__miss_debug_file(struct dso *dso)
+{
+	if (would_fetch && dso__may_fetch(dso))
+		*would_fetch = true;
 }
 
 static bool is_any_file(const char *path __maybe_unused, void *arg __maybe_unused)

@@ -14,8 +14,11 @@
 struct dso;
 
 #ifdef HAVE_DEBUGINFOD_SUPPORT
-/* Is there any server to ask? */
-bool binaries__may_fetch(void);
+/* Leave downloads to another process, and set *@wanted wherever one might have helped. */
+void binaries__leave_fetching(bool *wanted);
+
+/* The caller has found no debug file, which dso__fetch_symbols() may yet bring. */
+void dso__miss_debug_file(struct dso *dso);
 
 /* Fetch the binary, which the caller has found to be missing. Returns whether it came. */
 bool dso__fetch_binary(struct dso *dso);
@@ -23,10 +26,8 @@ bool dso__fetch_binary(struct dso *dso);
 /* Fetch the binary if it is missing, and the debug file if no file has a symbol table. */
 void dso__fetch_symbols(struct dso *dso);
 #else
-static inline bool binaries__may_fetch(void)
-{
-	return false;
-}
+static inline void binaries__leave_fetching(bool *wanted __maybe_unused) {}
+static inline void dso__miss_debug_file(struct dso *dso __maybe_unused) {}
 
 static inline bool dso__fetch_binary(struct dso *dso __maybe_unused)
 {

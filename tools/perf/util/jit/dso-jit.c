@@ -62,6 +62,8 @@ struct dso_jit {
 	/* Whether the process mapped code of its own, rather than only inheriting it. */
 	bool mapped;
 	unsigned int nr_reused;
+	/* Children that run its code, as it was when they were forked. */
+	unsigned int nr_heirs;
 	/* The functions that others have replaced, once its symbols are loaded. */
 	struct jit_history *history;
 	/* The dump as far as dump_pos, for unwinding. */
@@ -329,8 +331,10 @@ void thread__jit_fork(struct thread *thread)
 	if (!dso)
 		return;
 
-	if (!RC_CHK_EQUAL(dso, parent))
+	if (!RC_CHK_EQUAL(dso, parent)) {
 		dso__jit(dso)->parent = parent;
+		dso__jit(parent)->nr_heirs++;
+	}
 	/* If the parent's names were saved, then so were any that the child had. */
 	if (dso__has_build_id(dso) || (!dso__has_build_id(parent) && has_own_files(dso)))
 		maps__for_each_map(thread__maps(thread), adopt_map, dso);
@@ -342,8 +346,10 @@ void thread__jit_exec(struct thread *thread)
 	struct dso *dso = machine__find_jit_dso(maps__machine(thread__maps(thread)),
 						thread__pid(thread));
 
-	if (dso && dso__jit(dso))
+	if (dso && dso__jit(dso) && dso__jit(dso)->parent) {
+		dso__jit(dso__jit(dso)->parent)->nr_heirs--;
 		dso__jit(dso)->parent = NULL;
+	}
 	dso__put(dso);
 }
 
@@ -433,7 +439,7 @@ static int read_names(struct perf_map *names, struct dso *dso, int depth)
 
 	if (jit && jit->parent && depth < MAX_ANCESTORS)
 		err = read_names(names, jit->parent, depth + 1);
-	/* What the parent replaces after the fork stays in the child. */
+	/* The times at which the parent replaced code say nothing of the child's copy. */
 	names->nr_past = 0;
 	err = err ?: add_file(names, dso, open_map(dso), /*is_dump=*/false);
 	err = err ?: add_file(names, dso, open_dump(dso), /*is_dump=*/true);
@@ -502,7 +508,7 @@ unsigned int dso__jit_nr_reused(struct dso *dso, bool *has_times)
 	struct perf_map names = {};
 	unsigned int nr;
 
-	*has_times = dso__jit(dso) && dso__jit(dso)->history;
+	*has_times = dso__jit(dso) && dso__jit(dso)->history && !dso__jit(dso)->nr_heirs;
 	if (!dso__jit(dso))
 		return 0;
 	if (dso__loaded(dso))
@@ -512,7 +518,7 @@ unsigned int dso__jit_nr_reused(struct dso *dso, bool *has_times)
 
 	read_names(&names, dso, 0);
 	nr = names.nr_reused;
-	*has_times = names.nr_past;
+	*has_times = names.nr_past && !dso__jit(dso)->nr_heirs;
 	perf_map__exit(&names);
 	return nr;
 }

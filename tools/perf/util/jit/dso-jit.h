@@ -53,7 +53,7 @@ struct symbol *machine__past_jit_symbol(struct machine *machine, struct map *map
 /**
  * dso__jit_nr_reused() - Count the functions that replaced others at their address.
  * @dso: Any dso. Only generated code gives more than 0.
- * @has_times: Set if a jitdump tells when they did.
+ * @has_times: Set if a jitdump tells when they did, and no child has kept the old ones.
  *
  * Without those times, or without their clock in the samples, earlier samples at
  * those addresses are shown under the later name.

@@ -20,7 +20,6 @@
 #include "machine.h"
 #include "sample.h"
 #include "session.h"
-#include "symbol_conf.h"
 #include "thread.h"
 #include "tool.h"
 #include "ui/progress.h"
@@ -41,15 +40,15 @@
  * @tool: Its tool.
  * @scouts: Its copy of the session's.
  * @ring: Where its stacks go.
- * @session_fetches: The session asks debuginfod for files that are missing.
- * @nr_messages: How often something has been printed, to no one.
+ * @wants_file: It lacks a file that the session may download.
+ * @has_printed: Unwinding has printed something, to no one.
  */
 struct scout {
 	struct perf_tool tool;
 	struct scouts scouts;
 	struct stack_ring *ring;
-	bool session_fetches;
-	unsigned int nr_messages;
+	bool wants_file;
+	bool has_printed;
 };
 
 static bool scout__is_ahead(const struct scout *scout)
@@ -64,20 +63,19 @@ static bool scout__is_ahead(const struct scout *scout)
 								     memory_order_relaxed);
 }
 
+/* A message is printed only once, so the session must meet its cause for itself. */
+static bool scout__may_differ(const struct scout *scout)
+{
+	return scout->wants_file || scout->has_printed;
+}
+
 int scout__get_stack(struct scout *scout, u64 key, struct unwind_stack *stack,
 		     struct thread *thread, struct perf_sample *sample)
 {
-	unsigned int first = stack->nr, nr_messages = scout->nr_messages, nap = NAP_MIN;
+	unsigned int first = stack->nr, nap = NAP_MIN;
 
-	if (cfi__get_stack(stack, thread, sample) <= 0)
+	if (cfi__get_stack(stack, thread, sample) <= 0 || scout__may_differ(scout))
 		return -EOPNOTSUPP;
-
-	/*
-	 * The user is to see the message, so leave this sample to the session. If it is of a
-	 * missing file, which the session may then download, all later stacks may differ too.
-	 */
-	if (scout->nr_messages != nr_messages)
-		return scout->session_fetches ? -ENOENT : 1;
 
 	while (!stack_ring__put(scout->ring, scout->scouts.number, key, stack, first) &&
 	       scout__is_ahead(scout)) {
@@ -100,9 +98,12 @@ static int scout__sample(const struct perf_tool *tool, union perf_event *event _
 
 	if (scout__is_ahead(scout) && scouts__ring(&scout->scouts) == scout->ring &&
 	    perf_sample__has_dump(sample)) {
+		scout->has_printed = false;
 		unwind_stack__init(&stack, scout->scouts.max_stack);
 		err = unwind__sample(&stack, thread, sample, /*symbols=*/false);
 		unwind_stack__exit(&stack);
+		if (scout__may_differ(scout))
+			session_done = 1;
 	}
 	thread__put(thread);
 	return err;
@@ -121,11 +122,11 @@ static int scout__map(const struct perf_tool *tool, union perf_event *event,
 	return machine__process_event(machine, event, sample);
 }
 
-static ssize_t count_message(void *arg, const char *text __maybe_unused, size_t size)
+static ssize_t note_message(void *arg, const char *text __maybe_unused, size_t size)
 {
 	struct scout *scout = arg;
 
-	scout->nr_messages++;
+	scout->has_printed = true;
 	return size;
 }
 
@@ -137,7 +138,7 @@ static void no_progress(struct ui_progress *progress __maybe_unused)
 static int scout__fall_silent(struct scout *scout)
 {
 	static struct ui_progress_ops progress_ops = { .update = no_progress };
-	FILE *messages = fopencookie(scout, "w", (cookie_io_functions_t){ .write = count_message });
+	FILE *messages = fopencookie(scout, "w", (cookie_io_functions_t){ .write = note_message });
 	int null = open("/dev/null", O_WRONLY);
 
 	if (!messages || setvbuf(messages, NULL, _IONBF, 0) || null < 0 ||
@@ -200,7 +201,6 @@ void scout__run(struct perf_session *parent_session, struct stack_ring *ring, pi
 	struct scout scout = {
 		.scouts = *parent_session->scouts,
 		.ring = ring,
-		.session_fetches = binaries__may_fetch(),
 	};
 	struct perf_session *session;
 
@@ -215,7 +215,7 @@ void scout__run(struct perf_session *parent_session, struct stack_ring *ring, pi
 	scout.scouts.self = &scout;
 	scout.scouts.number = 0;
 	session->scouts = &scout.scouts;
-	symbol_conf.use_debuginfod = false;
+	binaries__leave_fetching(&scout.wants_file);
 	ordered_events__set_alloc_size(&session->ordered_events,
 				       parent_session->ordered_events.max_alloc_size);
 	perf_session__process_events(session);

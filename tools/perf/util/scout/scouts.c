@@ -125,7 +125,7 @@ void scouts__start(struct perf_sample *sample, unsigned int max)
 	if (!scouts || scouts->board)
 		return;
 
-	/* The other unwinders ask for symbols, which a scout does not load. */
+	/* The other unwinders need all symbols, which a scout would have to load again. */
 	unwind__default_styles();
 	if (symbol_conf.unwind_style[0] == UNWIND_STYLE_CFI)
 		board = mmap(NULL, scouts__board_size(scouts), PROT_READ | PROT_WRITE,

@@ -21,6 +21,7 @@ struct unwind_stack;
  * Stepping depends only on the sample, its process's maps and their files. So it makes
  * no difference to the output who has done it, or whether there are scouts at all.
  * What depends on other samples, which is skid repair and joining, stays with the session.
+ * A scout ends once it has something to warn of, or lacks a file that debuginfod may have.
  *
  * They are processes since libdw and perf's machine are for one thread at a time.
  */

@@ -2,7 +2,6 @@
 #include "waits/setup.h"
 
 #include <errno.h>
-#include <time.h>
 
 #include "callchain.h"
 #include "debug.h"
@@ -27,11 +26,6 @@ int record_opts__prepare_waits(struct record_opts *opts)
 	opts->sample_time = true;
 	opts->sample_time_set = true;
 	opts->sample_identifier = true;
-	/* The watcher has to tell the time as the kernel's records do. */
-	if (!opts->use_clockid) {
-		opts->use_clockid = true;
-		opts->clockid = CLOCK_MONOTONIC;
-	}
 	return 0;
 }
 

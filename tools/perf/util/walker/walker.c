@@ -95,16 +95,11 @@ static const char *walker__load(struct walker *walker, struct record_opts *opts)
 
 	/* Samples find their walks by time, which --per-thread would otherwise leave out. */
 	opts->sample_time_set = true;
-	if (walker->program->exact_times)
-		return NULL;
-
-	if (opts->use_clockid && opts->clockid != CLOCK_MONOTONIC) {
+	if (!walker->program->exact_times && opts->clockid != CLOCK_MONOTONIC) {
 		walk_program__delete(walker->program);
 		walker->program = NULL;
 		return "before Linux 6.3, the BPF walker needs CLOCK_MONOTONIC";
 	}
-	opts->use_clockid = true;
-	opts->clockid = CLOCK_MONOTONIC;
 	return NULL;
 }
 

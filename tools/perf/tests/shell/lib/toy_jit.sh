@@ -118,6 +118,9 @@ int main(int argc, char **argv)
 		dump(code, "second");
 		enter(code);
 		dump(code, "third");
+		/* A child that goes on with the code. */
+		if (argc > 2 && fork())
+			return wait(NULL) < 0;
 	} else if (!strcmp(argv[1], "reuse")) {
 		name(code, "old");
 		name(code, "f");
