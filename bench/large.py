@@ -25,9 +25,8 @@ COMMANDS = {
 # Runs of clang on each of two CPUs, and options for 'perf record'.
 COLUMNS = {
     "A file": (1, []),
-    "Three times": (3, []),
     "`--threads -z`": (1, ["--threads", "-z"]),
-    "Ten times": (10, ["--threads", "-z"]),
+    "Seven times": (7, ["--threads", "-z"]),
 }
 SAMPLE_BYTES = 8420
 # A command that grows past this is ended, before the machine runs out.
