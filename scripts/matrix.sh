@@ -11,7 +11,7 @@ neither		dwarf,libunwind			NO_LIBDW=1 LIBUNWIND=
 no-libdw	dwarf				NO_LIBDW=1
 no-libbpf	bpf,bpf_skeletons		NO_LIBBPF=1
 no-clang	bpf_skeletons			CLANG=no-such-clang
-no-slang	libslang			NO_SLANG=1
+no-slang	libslang,libdeflate		NO_SLANG=1 NO_LIBDEFLATE=1
 no-libunwind	libunwind			LIBUNWIND=
 clang		-				CC=clang CXX=clang++
 gcc		-				CC=gcc
