@@ -76,12 +76,13 @@ def column(runs: int, options: list[str]) -> list[str]:
 
 
 def deep_rows() -> Iterator[list[str]]:
-    for depth in (1000, 3000):
+    for depth in (1000, 3000, 6000):
         stacks = "".join(f"1 root {' '.join(f'f{i}' for i in range(1 + depth * n // 700))}\n"
                          for n in range(700))
         subprocess.run([sys.executable, MADE_STACKS, WORK / "deep.data", str(os.getpid())],
                        input=stacks, encoding="utf-8", check=True)
-        first = watched("sh", "-c", '"$0" report --stdio -i deep.data | head -n 50', PERF)
+        first = min(watched("sh", "-c", '"$0" report --stdio -i deep.data | head -n 50', PERF)
+                    for _ in range(3))
         yield [str(depth), f"{(WORK / 'deep.data').stat().st_size / 1e6:.1f} MB",
                f"{first.seconds:.2f} s", f"{first.megabytes:.0f} MB"]
     Path(f"/tmp/perf-{os.getpid()}.map").unlink()

@@ -9,6 +9,7 @@
 #include "hist.h"
 #include "symbol.h"
 #include "thread.h"
+#include "u64-map.h"
 
 #define HINT_BITS	16
 
@@ -39,7 +40,14 @@ static bool hists__is_by_place(struct hists *hists)
 static struct hist_entry **hist_hints__at(struct hist_hints *hints, const struct symbol *sym,
 					  u64 ip, const char *comm)
 {
-	return &hints->entries[hash_64((sym ? (uintptr_t)sym : ip) + (uintptr_t)comm, HINT_BITS)];
+	u64 key = u64_map__key(sym ? (uintptr_t)sym : ip, (uintptr_t)comm);
+	unsigned int at = hash_64(key, HINT_BITS);
+	const struct hist_entry *first = hints->entries[at], *second = hints->entries[at ^ 1];
+
+	/* Two functions of one stack would keep evicting each other from a single slot. */
+	if (first && first->ms.sym != sym && (!second || second->ms.sym == sym))
+		at ^= 1;
+	return &hints->entries[at];
 }
 
 /* Commands of one name share their string. */
