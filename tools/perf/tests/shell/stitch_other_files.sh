@@ -68,8 +68,10 @@ if try_perf record -q -e sched:sched_process_exec -o trace.data -- true 2>/dev/n
 fi
 
 # Damage in the input is told of, and is not passed on.
-size=$(($(perf_file ends plain.data | tail -3 | head -1) + 100))
-head -c $size plain.data >cut.data
+# With a ring for each CPU, the maps may come last in the file, and be cut off.
+run_perf record -q -e cpu-clock:u --per-thread -T "${dwarf[@]}" -o whole.data "${workload[@]}"
+size=$(($(perf_file ends whole.data | tail -3 | head -1) + 100))
+head -c $size whole.data >cut.data
 survives cut.data
 perf_file kill cut.data $size
 stitch cut.data
