@@ -23,7 +23,7 @@ COMMANDS = {
     "`report --stdio`": ["report", "--stdio", *INPUT],
 }
 # Runs of clang on each of two CPUs, and options for 'perf record'.
-COLUMNS = {
+COLUMNS: dict[str, tuple[int, list[str]]] = {
     "A file": (1, []),
     "`--threads -z`": (1, ["--threads", "-z"]),
     "Seven times": (7, ["--threads", "-z"]),

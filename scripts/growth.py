@@ -1,12 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Work out what one of our files holds at a point of the series.
+"""Take from one of our files what later patches of the series bring.
 
-The repository has each file as the last patch leaves it. An earlier patch mails it without
-the lines that name a file which is yet to be added, and without the parts that the 'Grows:'
-lines of later patches claim.
+That is each line that builds or includes a file which is yet to be added, and what the
+'Grows:' lines of those patches claim. docs/contributing.md gives their form.
 """
+import functools
 import re
-from collections.abc import Iterable
 from pathlib import Path
 
 OBJECT = re.compile(r"([\w-]+)\.o(?:$|:)")
@@ -32,10 +31,10 @@ def statement_at(lines: list[str], first: int) -> range:
         start -= 1
     for number in range(end, len(lines)):
         line = lines[number]
-        is_label = re.fullmatch(r"\w+:|#(if|else|endif).*", line.rstrip())
-        if not line.strip() or is_label:
+        if not line.strip() or re.match(r"\w+:$|#(if|else|endif)", line):
             continue
-        if indent(line) < depth or indent(line) == depth and not re.match(r"\s*([{}]|else)", line):
+        goes_on = re.match(r"\s*(\{$|\}|else)", line)
+        if indent(line) < depth or (indent(line) == depth and not goes_on):
             break
         end = number + 1
     return range(start, end)
@@ -50,28 +49,6 @@ def paragraph_at(lines: list[str], number: int) -> range:
     return range(start, end)
 
 
-def claimed(name: str, lines: list[str], pattern: str) -> set[int]:
-    """Return the numbers of the lines that 'Grows: NAME PATTERN' stands for."""
-    is_c = name.endswith((".c", ".h"))
-    numbers: set[int] = set()
-    for number, line in enumerate(lines):
-        is_prose = is_c and COMMENT.match(line) and not line.startswith(" * @")
-        if number not in numbers and not is_prose and re.search(pattern, line):
-            numbers.update(statement_at(lines, number) if is_c else paragraph_at(lines, number))
-    return numbers
-
-
-def names_any(name: str, line: str, files: set[str]) -> bool:
-    """Does this line of a file build or include one of the files?"""
-    folder = Path(name).parent
-    if name.endswith("/Build"):
-        match = OBJECT.search(line)
-        return bool(match and str(folder / f"{match[1]}.c") in files)
-    match = INCLUDE.match(line)
-    return bool(match and any(f"{place}/{match[1] or match[2]}" in files
-                              for place in (folder, "tools/perf", "tools/perf/util")))
-
-
 def without(lines: list[str], numbers: set[int]) -> str:
     """Join the other lines, less the blank ones that only set the dropped ones apart."""
     kept: list[str] = []
@@ -79,7 +56,7 @@ def without(lines: list[str], numbers: set[int]) -> str:
         if number in numbers:
             continue
         if kept and number - 1 in numbers:
-            if line == "\n" and kept[-1].endswith(("{\n", ":\n")):
+            if line == "\n" and kept[-1].endswith("{\n"):
                 continue
             if kept[-1] == "\n" and (line == "\n" or line.lstrip().startswith("}")):
                 kept.pop()
@@ -87,9 +64,35 @@ def without(lines: list[str], numbers: set[int]) -> str:
     return "".join(kept).rstrip("\n") + "\n"
 
 
-def so_far(name: str, text: str, files_to_come: set[str], patterns_to_come: Iterable[str]) -> str:
-    lines = text.splitlines(keepends=True)
-    numbers = {number for number, line in enumerate(lines) if names_any(name, line, files_to_come)}
-    for pattern in patterns_to_come:
-        numbers |= claimed(name, lines, pattern)
-    return without(lines, numbers) if numbers else text
+@functools.cache
+def before_growth(name: str, text: str, rule: str) -> str:
+    """Return a file as it was before the patch with the line 'Grows: NAME RULE'."""
+    pattern, arrow, earlier = rule.partition(" =>")
+    if arrow:
+        return re.sub(pattern, earlier.removeprefix(" "), text, flags=re.MULTILINE)
+
+    lines, is_c = text.splitlines(keepends=True), name.endswith((".c", ".h"))
+    claimed: set[int] = set()
+    for number, line in enumerate(lines):
+        is_prose = is_c and COMMENT.match(line) and not line.startswith(" * @")
+        if number not in claimed and not is_prose and re.search(pattern, line):
+            claimed.update(statement_at(lines, number) if is_c else paragraph_at(lines, number))
+    return without(lines, claimed) if claimed else text
+
+
+@functools.cache
+def files_named(name: str, text: str) -> dict[int, set[str]]:
+    """For each line that builds or includes a file, return the paths that it may mean."""
+    folder, named = Path(name).parent, {}
+    for number, line in enumerate(text.splitlines()):
+        if name.endswith("/Build") and (match := OBJECT.search(line)):
+            named[number] = {f"{folder}/{match[1]}.c"}
+        elif match := INCLUDE.match(line):
+            named[number] = {f"{place}/{match[1] or match[2]}"
+                             for place in (folder, "tools/perf", "tools/perf/util")}
+    return named
+
+
+def without_files(name: str, text: str, files: set[str]) -> str:
+    numbers = {number for number, paths in files_named(name, text).items() if paths & files}
+    return without(text.splitlines(keepends=True), numbers) if numbers else text

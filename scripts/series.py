@@ -1,25 +1,24 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0
-"""Write the series as it is mailed: our files folded into the patches, and a cover letter.
+"""Write the series as it is mailed, with our files folded in: whole, and as postings.
 
 usage: series.py DIRECTORY
 """
 import functools
 import getpass
 import re
+import shutil
 import socket
 import subprocess
 import sys
 import tempfile
-from collections import Counter
 from itertools import starmap
 from pathlib import Path
 
-from growth import claimed, so_far
-from patches import ROOT, TREE, git, own_files
+from patches import PATCHES, ROOT, TREE, git
+from postings import TRAILER, Patch, Posting, read_postings
 
-ADDS = re.compile(r"(?m)^Adds: *(\S+) *\n")
-GROWS = re.compile(r"(?m)^Grows: *(\S+) +(.+)\n")
+ADDED_LINES_MAX = 1000
 
 
 def author() -> dict[str, str]:
@@ -35,53 +34,32 @@ def author() -> dict[str, str]:
             for field, value in (("NAME", name), ("EMAIL", email))}
 
 
-def verify_adds(messages: list[str]) -> None:
-    named = Counter(name for message in messages for name in ADDS.findall(message))
-    ours = {str(path) for path in own_files()}
-    faults = [f"{name}: named by {named[name]} 'Adds:' lines" for name in ours if named[name] != 1]
-    faults += [f"{name}: in an 'Adds:' line, but not a file" for name in named.keys() - ours]
-    for number, message in enumerate(messages):
-        for name, pattern in GROWS.findall(message):
-            if name not in ours or name not in ADDS.findall("".join(messages[:number])):
-                faults.append(f"{name}: in a 'Grows:' line, but no earlier patch adds it")
-            elif not claimed(name, (ROOT / name).read_text("utf-8").splitlines(), pattern):
-                faults.append(f"{name}: nothing matches the 'Grows:' pattern {pattern}")
-    if faults:
-        sys.exit("\n".join(sorted(faults)))
-
-
-def own_files_at(messages: list[str], number: int) -> dict[str, str]:
-    """Return the text of each of our files, as the patch of that number leaves it."""
-    past, future = "".join(messages[:number + 1]), "".join(messages[number + 1:])
-    files_to_come, parts_to_come = set(ADDS.findall(future)), GROWS.findall(future)
-    return {name: so_far(name, (ROOT / name).read_text("utf-8"), files_to_come,
-                         [pattern for path, pattern in parts_to_come if path == name])
-            for name in ADDS.findall(past)}
-
-
 @functools.cache
 def index_entry(name: str, text: str) -> str:
     mode = "100755" if (ROOT / name).stat().st_mode & 0o100 else "100644"
     return f"{mode} {git('hash-object', '-w', '--stdin', text=text).strip()}\t{name}\n"
 
 
-def commit_series(identity: dict[str, str]) -> str:
-    """Commit each patch of the work tree with its share of our files, and return the last."""
-    patches = git("rev-list", "--reverse", "base..").split()
-    messages = [git("log", "-1", "--format=%B", patch) for patch in patches]
-    verify_adds(messages)
-    commit = "base"
+def commit_patch(patch: Patch, parent: str, identity: dict[str, str]) -> str:
+    """Commit a patch of the work tree together with its share of our files."""
     with tempfile.TemporaryDirectory() as scratch:
         index = f"{scratch}/index"
-        for number, (patch, message) in enumerate(zip(patches, messages)):
-            entries = "".join(starmap(index_entry, own_files_at(messages, number).items()))
-            git("read-tree", patch, GIT_INDEX_FILE=index)
-            git("update-index", "--index-info", text=entries, GIT_INDEX_FILE=index)
-            tree = git("write-tree", GIT_INDEX_FILE=index).strip()
-            text = f"{GROWS.sub('', ADDS.sub('', message)).strip()}\n\nAssisted-by: LLM\n"
-            commit = git("commit-tree", "--no-gpg-sign", "-p", commit, tree, text=text, cwd=TREE,
-                         **identity).strip()
-    return commit
+        git("read-tree", patch.commit, GIT_INDEX_FILE=index)
+        git("update-index", "--index-info", text="".join(starmap(index_entry, patch.files.items())),
+            GIT_INDEX_FILE=index)
+        tree = git("write-tree", GIT_INDEX_FILE=index).strip()
+    text = f"{TRAILER.sub('', patch.message).strip()}\n\nAssisted-by: LLM\n"
+    return git("commit-tree", "--no-gpg-sign", "-p", parent, tree, text=text, cwd=TREE,
+               **identity).strip()
+
+
+def verify_sizes(last: str) -> None:
+    log = git("log", "--format=%s", "--shortstat", f"base..{last}")
+    faults = [f"{subject}: adds {added} lines, of {ADDED_LINES_MAX}"
+              for subject, added in re.findall(r"(.+)\n\n.* (\d+) insertion", log)
+              if int(added) > ADDED_LINES_MAX]
+    if faults:
+        sys.exit("\n".join(faults))
 
 
 def figures() -> str:
@@ -101,23 +79,47 @@ def figures() -> str:
     return "\n\n".join(blocks)
 
 
-def write(directory: Path) -> None:
-    identity = author()
-    last = commit_series(identity)
-    for old in directory.glob("[0-9][0-9][0-9][0-9]-*.patch"):
-        old.unlink()
+def mail(directory: Path, commits: str, prefix: str, letter: str, identity: dict[str, str]) -> None:
+    """Write a range of commits, their cover letter, and a 'series' file for quilt."""
     cover, *patches = map(Path, git(
         "format-patch", "--cover-letter", "--numbered", "--no-signature", "--no-base",
-        "--suffix=.patch", "-o", str(directory), f"base..{last}", cwd=TREE,
+        f"--subject-prefix={prefix}", "--suffix=.patch", "-o", str(directory), commits, cwd=TREE,
         **identity).splitlines())
-    subject, blurb = (ROOT / "patches" / "cover-letter").read_text("utf-8").split("\n\n", 1)
+    subject, blurb = letter.strip().split("\n\n", 1)
     # Not a .patch, which 'git am' would stop at.
     cover.with_suffix(".txt").write_text(
         cover.read_text("utf-8").replace("*** SUBJECT HERE ***", subject).replace(
-            "*** BLURB HERE ***", blurb.strip().replace("@FIGURES@", figures())), "utf-8")
+            "*** BLURB HERE ***", blurb), "utf-8")
     cover.unlink()
     (directory / "series").write_text("".join(f"{patch.name}\n" for patch in patches), "utf-8")
-    print(f"  SERIES  {len(patches)} patches and a cover letter in {directory}")
+
+
+def listing(postings: list[Posting]) -> str:
+    return "\n".join("  " + posting.letter.partition("\n")[0] for posting in postings)
+
+
+def write(directory: Path) -> None:
+    identity, postings, last = author(), read_postings(), "base"
+    letter, origin = (PATCHES / "cover-letter").read_text("utf-8").rsplit("\n\n", 1)
+    shutil.rmtree(directory / "postings", ignore_errors=True)
+    for old in directory.glob("[0-9][0-9][0-9][0-9]-*.patch"):
+        old.unlink()
+
+    for posting in postings:
+        start, folder = last, directory / "postings" / posting.folder
+        for patch in posting.patches:
+            last = commit_patch(patch, last, identity)
+        needed = [other for other in postings if other.folder in posting.needs]
+        basis = f"It builds on:\n\n{listing(needed)}" if needed else "It needs no other posting."
+        mail(folder, f"{start}..{last}", "RFC PATCH" if posting.is_rfc else "PATCH",
+             f"{posting.letter}\n{basis}\n\n{origin}", identity)
+        (folder / "needs").write_text("".join(f"{name}\n" for name in posting.needs), "utf-8")
+
+    letter = letter.replace("@POSTINGS@", listing(postings)).replace("@FIGURES@", figures())
+    mail(directory, f"base..{last}", "PATCH", f"{letter}\n\n{origin}", identity)
+    verify_sizes(last)
+    print(f"  SERIES  {sum(len(posting.patches) for posting in postings)} patches in {directory},"
+          f" and as {len(postings)} postings")
 
 
 if __name__ == "__main__":

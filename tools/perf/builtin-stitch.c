@@ -20,10 +20,12 @@
 #include "util/symbol.h"
 #include "util/unwind.h"
 
-static const struct {
+struct stitch_subcommand {
 	const char *name;
 	int (*run)(int argc, const char **argv);
-} subcommands[] = {
+};
+
+static const struct stitch_subcommand subcommands[] = {
 	{ "record", cmd_stitch_record },
 	{ "flame", cmd_stitch_flame },
 	{ "stat", cmd_stitch_stat },
@@ -37,8 +39,11 @@ static int stitch_file(int argc, const char **argv)
 	static const char * const usage[] = {
 		"perf stitch [<options>]",
 		"perf stitch record [<perf record's options>] -- <command>",
-		"perf stitch {flame|stat|fold|pprof} [<options>]",
+		"perf stitch flame [<options>]",
+		"perf stitch stat [<options>]",
 		"perf stitch diff [<options>] <before> <after>",
+		"perf stitch fold [<options>]",
+		"perf stitch pprof [<options>]",
 		NULL
 	};
 	struct callchain_convert_opts opts = {
@@ -59,11 +64,11 @@ static int stitch_file(int argc, const char **argv)
 		OPT_UNWIND_JOBS(),
 		OPT_BOOLEAN(0, "no-branches", &opts.no_branches,
 			    "leave branch records out, for viewers that take them for the callers"),
-		OPT_CALLBACK(0, "symfs", NULL, "directory",
-			     "look for files relative to this directory", symbol__config_symfs),
+		OPT_CALLBACK(0, "symfs", NULL, "directory[,layout]", SYMFS_HELP,
+			     symbol__config_symfs),
 		OPT_CALLBACK(0, "unwind-style", NULL, "unwind style",
 			     "unwind styles (cfi,libdw,libunwind)", unwind__option),
-		OPT_BOOLEAN('q', "quiet", &quiet, "print nothing but errors"),
+		OPT_BOOLEAN('q', "quiet", &quiet, "show neither progress nor the summary"),
 		OPT_INCR('v', "verbose", &verbose, "be more verbose"),
 		OPT_END()
 	};

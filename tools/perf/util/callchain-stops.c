@@ -78,11 +78,10 @@ const struct stack_break *callchain_stops__add_cut(struct callchain_stops *stops
 	struct stack_break *brk = u64_map__find(&stops->breaks, key);
 
 	if (!brk) {
-		brk = zalloc(sizeof(*brk));
-		if (!brk || u64_map__set(&stops->breaks, key, brk)) {
-			free(brk);
+		brk = u64_map__add_zeroed(&stops->breaks, key, sizeof(*brk));
+		if (!brk)
 			return NULL;
-		}
+
 		brk->stop = cursor->stop;
 		brk->cause = cause;
 		brk->dso = dso__get(dso);

@@ -14,7 +14,7 @@ struct maps;
 
 /**
  * struct dso_image - The ELF file that a process had mapped.
- * @elf: The file, mapped into memory. It holds no descriptor.
+ * @elf: The file, mapped or read into memory. It holds no descriptor.
  * @path: Where it was found; NULL for the running kernel's vdso.
  * @bytes: Its contents.
  * @size: The length of @bytes.

@@ -15,7 +15,7 @@ struct map;
 struct symbol;
 struct thread;
 
-/* As map__find_symbol(), with the cache of the machine that @thread runs on. */
+/* The symbol of @addr at the current sample, through the cache of @thread's machine. */
 struct symbol *symbol_cache__find(struct thread *thread, struct map *map, u64 addr);
 
 /**

@@ -52,6 +52,15 @@ void *u64_map__add_zeroed(struct u64_map *map, u64 key, size_t size)
 	return value;
 }
 
+void u64_map__free_all(struct u64_map *map)
+{
+	struct u64_map_slot *slot;
+
+	u64_map__for_each(map, slot)
+		free(slot->value);
+	u64_map__exit(map);
+}
+
 void u64_map__exit(struct u64_map *map)
 {
 	free(map->slots);

@@ -9,7 +9,7 @@
  * struct u64_map - A map from numbers to pointers, which only grows.
  * @slots: The table, with linear probing. A NULL value marks a free slot.
  * @nr: How many slots are in use.
- * @bits: The logarithm of their number; 0 in an empty map, which is all zeroes.
+ * @bits: There are 2 to the @bits slots; 0 in an empty map, which is all zeroes.
  *
  * Unwinding looks hundreds of thousands of cold keys up. Each costs one cache
  * miss here, where struct hashmap takes three and an allocation.
@@ -81,5 +81,8 @@ void *u64_map__add_zeroed(struct u64_map *map, u64 key, size_t size);
 
 /* Empty the map. The values are the caller's to free. */
 void u64_map__exit(struct u64_map *map);
+
+/* As u64_map__exit(), after free() on each value. */
+void u64_map__free_all(struct u64_map *map);
 
 #endif /* __PERF_U64_MAP_H */

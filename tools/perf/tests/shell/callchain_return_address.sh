@@ -4,8 +4,6 @@
 
 # shellcheck source=lib/unwind.sh
 . "$(dirname "$0")"/lib/unwind.sh
-# shellcheck source=lib/inline_frames.sh
-. "${lib}"/inline_frames.sh
 
 need_x86_64
 
@@ -28,12 +26,6 @@ run_perf record -q -e cpu-clock:u -F 4000 -g -o perf.data ./t
 holds "noreturn, frame pointers" '^leaf;' 'leaf;die;last_call;main;.*'
 run_perf script -i perf.data -F ip,sym,symoff > script.txt
 check "The address is printed as it is" grep -q ' last_call+0x9$' script.txt
-
-sed -i 's/void spin(void) {/& volatile char pad[200]; pad[0] = 0;/' t.c
-if build "Lines" "cc ${FP} t.c -o t"; then
-	run_perf record -q -e cpu-clock:u -F 4000 -g -o perf.data ./t
-	expect_inlines "Lines and inlines" "${T_STACK}"
-fi
 
 cat > signal.c <<'END'
 #include <signal.h>

@@ -24,7 +24,7 @@ check "$peak KB for $samples samples of 32 KB" [ $((peak - idle)) -lt $((samples
 # Such rings hold their newest sample first.
 run_perf record -q -e cpu-clock:u -F 4000 --threads --overwrite -o backward.data -- \
 	perf test -w noploop 0.5
-run_perf script -i backward.data -F time --ns > times
-check "Those of --overwrite are in order" sort -cn times
+run_perf script -i backward.data -F time --ns > backward.txt
+check "Those of --overwrite are in order" sort -cn backward.txt
 
 finish

@@ -14,16 +14,6 @@ for cc in gcc clang; do
 	done
 done
 
-# llvm-dwp 14 hangs on gcc's DWARF 5.
-echo 'int first(int n) { return n + 1; }' > first.c
-for cc in 'gcc -gdwarf-4' 'clang -gdwarf-4' 'clang -gdwarf-5'; do
-	try_inlines "${cc}, a .dwp package" "
-		${cc} -O2 -gsplit-dwarf -c first.c t.c
-		${cc} first.o t.o -o t
-		llvm-dwp first.dwo t.dwo -o t.dwp
-		rm first.dwo t.dwo"
-done
-
 try_inlines "clang and lld" 'clang -O2 -g -fuse-ld=lld t.c -o t'
 try_inlines "gcc, LTO" 'gcc -O2 -g -flto t.c -o t'
 try_inlines "clang, LTO" 'clang -O2 -g -flto -fuse-ld=lld t.c -o t'

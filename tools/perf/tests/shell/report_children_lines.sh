@@ -18,7 +18,7 @@ NOINLINE void leaf(void) { loop(); }
 NOINLINE void odd(void) { leaf(); sink++; } NOINLINE void even(void) { odd(); sink++; }
 int main(void) { even(); return 0; }
 END
-compile -O1 -g lines.c -o t
+build "Lines" 'cc -O1 -g lines.c -o t' || finish
 record_inlines ./t
 
 # whole KEY ROW [OPTION...]: sorted by KEY, ROW has nearly all samples, and no row has more.

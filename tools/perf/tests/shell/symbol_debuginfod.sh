@@ -51,11 +51,11 @@ done
 sample ./t
 same "No server, no names" "$(chains perf.data | grep -c leaf)" 0
 served "A stripped binary"
-if [ -e "${lib}/../stitch_stat.sh" ]; then
-	rm -rf .debug .cache
-	check "perf stitch stat tells of it" grep -q "set DEBUGINFOD_URLS" <(run_perf stitch stat)
-	same "That cure works" "$(asking 8002 stitch stat | grep -c 'frames in .*/t$')" 0
-fi
+
+rm -rf .debug .cache
+check "perf stitch stat tells of it" grep -q "set DEBUGINFOD_URLS" <(run_perf stitch stat)
+same "That cure works" "$(asking 8002 stitch stat | grep -c 'frames in .*/t$')" 0
+
 mv t gone
 served "A binary that is gone"
 mv gone t
@@ -77,14 +77,12 @@ done
 timeout=1
 rm -rf .debug .cache
 record=(record -q -e cpu-clock:u --call-graph dwarf)
-inline=--no-inline
-[ ! -e "${lib}/../inline_debug_files.sh" ] || inline=--inline
 objcopy --strip-debug full no-dwarf
 for program in ./t ./no-dwarf; do
-	asking 8003 "${record[@]}" -o - ${program} | asking 8003 script "${inline}" -i - > /dev/null
+	asking 8003 "${record[@]}" -o - ${program} | asking 8003 script --inline -i - > /dev/null
 done
 asking 8003 "${record[@]}" ./t
-[ ! -e "${lib}/../stitch_record.sh" ] || asking 8003 stitch "${record[@]}" ./t
+asking 8003 stitch "${record[@]}" ./t
 same "A recording asks nothing" "$(cat requests)" ""
 
 asking 8003 script -F ip,sym > script.txt 2> stderr.txt

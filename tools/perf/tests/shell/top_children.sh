@@ -2,23 +2,22 @@
 # SPDX-License-Identifier: GPL-2.0
 # perf top: Children of a function with no time of its own (exclusive)
 
-# shellcheck source=lib/harness.sh
-. "$(dirname "$0")"/lib/harness.sh
+set -e -o pipefail
 
-need_feature dwarf
-need_recording --call-graph dwarf
-need_workload_symbols
+perf=$(realpath "$(command -v perf)")
+"${perf}" check feature -q dwarf || exit 2
+env -i "${perf}" record -q -N -e cpu-clock:u --call-graph dwarf -o /dev/null true || exit 2
 
-env -i "${perf}" test -w stacks chain 100000 &
+env -i "${perf}" test -w noploop 60 &
 pid=$!
-at_exit "kill ${pid}"
+trap 'kill ${pid}' EXIT
 
-# All time is in leaf(), under mid(). The fault shows from the second screen on.
-(sleep 5; echo q) |
-	run_perf top -p "${pid}" -e cpu-clock:u -d 1 --stdio --children -s sym -E 100 \
-		--call-graph dwarf | awk '/\] mid$/ { print int($1) }' > shares.txt
+# All time is in noploop(), under main(). The fault shows from the second screen on.
+shares=$( (sleep 5; echo q) |
+	env -i "${perf}" top -p "${pid}" -e cpu-clock:u -d 1 --stdio --children -s sym -E 100 \
+		--call-graph dwarf | awk '/\] main$/ { print int($1) }')
 
-[ "$(wc -l < shares.txt)" -ge 2 ] || skip "perf top was too slow to start"
-check "The caller has $(xargs < shares.txt)%" [ "$(tail -n 1 shares.txt)" -ge 90 ]
-
-finish
+echo "Shares of main(): ${shares//$'\n'/ }"
+# perf may have no symbols, or have been too slow to start.
+[ "$(wc -l <<< "${shares}")" -ge 2 ] || exit 2
+[ "$(tail -n 1 <<< "${shares}")" -ge 90 ]

@@ -63,7 +63,7 @@
  * @sampled: It is on the list of those.
  * @done: dso__keep() has run.
  * @cached: The dso now finds the file in the cache, so it need not be held.
- * @err: What that returned.
+ * @err: What dso__keep() returned.
  * @bid: The ID that it gave.
  */
 struct held_file {

@@ -123,7 +123,7 @@ static bool is_file_of(const struct perf_record_mmap2 *mmap, int fd)
 {
 	struct stat st;
 
-	if (fstat(fd, &st) || !S_ISREG(st.st_mode))
+	if (fstat(fd, &st))
 		return false;
 
 	return mmap_event__has_build_id(mmap) ? has_build_id_of(mmap, fd) :

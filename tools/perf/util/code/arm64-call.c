@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What an arm64 instruction does to the flow of control. */
+#include <linux/bitops.h>
 #include <linux/kernel.h>
 #include <linux/unaligned.h>
 
@@ -63,9 +64,9 @@ struct code_insn arm64__decode(const struct dso_image *image, u64 bias, u64 ip)
 
 		found.op = form->op;
 		if (form->bits) {
-			s64 offset = (s32)(insn << (32 - form->shift - form->bits));
+			s64 offset = sign_extend64(insn >> form->shift, form->bits - 1);
 
-			found.target = ip + (offset >> (32 - form->bits)) * INSN_LEN;
+			found.target = ip + offset * INSN_LEN;
 		}
 		return found;
 	}

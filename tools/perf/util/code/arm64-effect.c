@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What arm64 instructions do to the general registers and the stack. */
+#include <linux/bitops.h>
 #include <linux/bits.h>
 #include <linux/kernel.h>
 #include <linux/unaligned.h>
@@ -23,7 +24,7 @@ static u32 field(u32 insn, unsigned int high, unsigned int low)
 
 static s32 signed_field(u32 insn, unsigned int high, unsigned int low)
 {
-	return (s32)(insn << (31 - high)) >> (31 - high + low);
+	return sign_extend64(insn >> low, high - low);
 }
 
 #define RD(insn)	field(insn, 4, 0)
@@ -255,7 +256,7 @@ static void decode_vector(u32 insn, struct code_effect *effect)
 		clobber(effect, RD(insn));
 }
 
-static void arm64__decode(const struct code_text *text, u64 addr, struct code_effect *effect)
+static void arm64__effect(const struct code_text *text, u64 addr, struct code_effect *effect)
 {
 	u32 insn = get_unaligned_le32(code_text__at(text, addr, INSN_LEN));
 
@@ -320,7 +321,7 @@ const struct code_isa code_isa__arm64 = {
 	.link_register = true,
 	.nr_kept = 12,
 	.kept = { ARM64_LR, ARM64_FP, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28 },
-	.decode = arm64__decode,
+	.decode = arm64__effect,
 	.next_far_branch = arm64__next_far_branch,
 	.stub_slot = arm64__stub_slot,
 };

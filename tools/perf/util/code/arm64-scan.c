@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Search arm64 code for "bl" and "b". */
+#include <linux/bitops.h>
 #include <linux/kernel.h>
 #include <linux/unaligned.h>
 
@@ -16,7 +17,7 @@ bool arm64__scan_branches(struct branch_scan *scan, u32 from)
 {
 	for (u32 at = roundup(from, INSN_LEN); at + INSN_LEN <= scan->size; at += INSN_LEN) {
 		u32 insn = get_unaligned_le32(scan->code + at);
-		s32 count = (s32)(insn << (32 - OFFSET_BITS)) >> (32 - OFFSET_BITS);
+		s32 count = sign_extend64(insn, OFFSET_BITS - 1);
 
 		if ((insn & OP_MASK) != OP_B)
 			continue;

@@ -279,7 +279,6 @@ static void flood__spread(struct flood *flood)
 
 static void flood__finish(struct flood *flood)
 {
-	struct u64_map_slot *slot;
 	struct node *node, *next;
 
 	for (u64 addr = flood->first; addr < flood->end; addr++) {
@@ -295,9 +294,7 @@ static void flood__finish(struct flood *flood)
 
 	list_for_each_entry_safe(node, next, &flood->waiting, list)
 		free(node);
-	u64_map__for_each(&flood->nodes, slot)
-		free(slot->value);
-	u64_map__exit(&flood->nodes);
+	u64_map__free_all(&flood->nodes);
 }
 
 bool code_chart__flood(struct code_chart *chart, u64 addr, const struct code_frame *frame,

@@ -226,7 +226,7 @@ struct code_value code_state__exit_address(const struct code_state *state)
 
 bool code_state__meet(struct code_state *state, const struct code_state *other, u64 addr)
 {
-	/* No instruction ends at its own start, so this is not what one of those moved. */
+	/* set_sp() marks a move with the instruction's address, so this differs from those. */
 	const struct code_value moved = { .base = BASE_MOVED, .slot = ~addr };
 	bool lost = false;
 

@@ -271,7 +271,7 @@ static bool decode_two_bytes(const struct x86_insn *x, struct code_effect *effec
 	}
 }
 
-static void x86__decode(const struct code_text *text, u64 addr, struct code_effect *effect)
+static void x86__effect(const struct code_text *text, u64 addr, struct code_effect *effect)
 {
 	struct x86_insn x;
 
@@ -331,7 +331,7 @@ const struct code_isa code_isa__x86_64 = {
 	.nr_kept = 7,
 	.kept = { X86_64_RIP, X86_64_RBP, X86_64_RBX, X86_64_R12, X86_64_R13, X86_64_R14,
 		  X86_64_R15 },
-	.decode = x86__decode,
+	.decode = x86__effect,
 	.next_far_branch = x86__next_far_branch,
 	.stub_slot = x86__stub_slot,
 };
@@ -345,7 +345,7 @@ const struct code_isa code_isa__i386 = {
 	.stack_args = true,
 	.nr_kept = 5,
 	.kept = { I386_EIP, I386_EBP, I386_EBX, I386_ESI, I386_EDI },
-	.decode = x86__decode,
+	.decode = x86__effect,
 	.next_far_branch = x86__next_far_branch,
 	.stub_slot = x86__stub_slot,
 };

@@ -412,7 +412,7 @@ static bool keep_if_saved(struct perf_map *names, struct dso *dso)
 	size_t size;
 
 	free(names__text(names, &size, &bid));
-	/* The first format had no past. */
+	/* Names may have been saved without their past. */
 	if (!dso__build_id_equal(dso, &bid) && names->nr_past) {
 		names->nr_past = 0;
 		free(names__text(names, &size, &bid));
@@ -477,10 +477,10 @@ int dso__load_jit_symbols(struct dso *dso)
 	struct perf_map names = {};
 	int err = read_names(&names, dso, 0) ?: perf_map__for_each(&names, add_symbol, &args);
 
-	if (dso__jit(dso)) {
+	if (dso__jit(dso))
 		dso__jit(dso)->nr_reused = names.nr_reused;
-		dso__jit(dso)->history = dso__jit(dso)->history ?: jit_history__new(&names);
-	}
+	if (dso__jit(dso) && !dso__jit(dso)->history)
+		dso__jit(dso)->history = jit_history__new(&names);
 	perf_map__exit(&names);
 	if (err)
 		return err;
@@ -500,7 +500,9 @@ struct symbol *machine__past_jit_symbol(struct machine *machine, struct map *map
 {
 	struct dso_jit *jit = machine->jit_time ? dso__jit(map__dso(map)) : NULL;
 
-	return jit && jit->history ? jit_history__find(jit->history, addr, machine->jit_time) : NULL;
+	if (!jit || !jit->history)
+		return NULL;
+	return jit_history__find(jit->history, addr, machine->jit_time);
 }
 
 unsigned int dso__jit_nr_reused(struct dso *dso, bool *has_times)

@@ -42,7 +42,9 @@ static int cmp_u64(const void *a, const void *b)
 
 static int past_func__cmp(const void *a, const void *b)
 {
-	return cmp_u64(&((const struct past_func *)a)->until, &((const struct past_func *)b)->until);
+	const struct past_func *left = a, *right = b;
+
+	return cmp_u64(&left->until, &right->until);
 }
 
 /* The number of edges up to @addr. Its strip is the last of those. */
@@ -115,7 +117,7 @@ static bool jit_history__fill_lists(struct jit_history *history)
 	if (!ends)
 		return false;
 
-	/* Each element counts its strip's functions, then has their start, and at last their end. */
+	/* Each element counts its strip's functions, then has their start, then their end. */
 	for (size_t i = 0; i < history->nr_funcs; i++) {
 		for_each_strip(history, history->funcs[i].sym, strip)
 			ends[strip]++;

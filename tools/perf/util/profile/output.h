@@ -8,7 +8,7 @@
 
 struct profile;
 
-/* These write a whole file, and return 0 or -ENOMEM. Errors of @fp are left in it. */
+/* These write a whole file, and return 0 or a negative errno. Errors of @fp are left in it. */
 int profile__write_page(const struct profile *profile, FILE *fp);
 int profile__write_svg(const struct profile *profile, FILE *fp);
 int profile__write_pprof(const struct profile *profile, FILE *fp);
@@ -27,7 +27,7 @@ int profile__save_flame(const struct profile *profile, const char *path);
 int profile__save(const struct profile *profile, const char *path,
 		  int (*write)(const struct profile *profile, FILE *fp));
 
-/* Fail as that would, before the time for reading a recording is spent. */
+/* Refuse a terminal or a recording as @path, before the time for reading is spent. */
 int output__check(const char *path);
 bool output__is_svg(const char *path);
 

@@ -19,15 +19,6 @@ struct skid_history *machine__skid_history(struct machine *machine)
 	return machine->skid_history;
 }
 
-static void forget_all(struct u64_map *map)
-{
-	struct u64_map_slot *slot;
-
-	u64_map__for_each(map, slot)
-		free(slot->value);
-	u64_map__exit(map);
-}
-
 void machine__exit_skid_history(struct machine *machine)
 {
 	struct skid_history *history = machine->skid_history;
@@ -41,9 +32,9 @@ void machine__exit_skid_history(struct machine *machine)
 		 history->outcomes[SKID_PUT_BACK], history->outcomes[SKID_UNREPAIRED],
 		 history->links.nr, history->calls.nr);
 
-	forget_all(&history->models);
-	forget_all(&history->links);
-	forget_all(&history->calls);
+	u64_map__free_all(&history->models);
+	u64_map__free_all(&history->links);
+	u64_map__free_all(&history->calls);
 	zfree(&machine->skid_history);
 }
 
@@ -56,12 +47,9 @@ static void *findnew(struct u64_map *map, u64 key, size_t size)
 		return value;
 
 	if (map->nr >= SKID_HISTORY_MAX)
-		forget_all(map);
+		u64_map__free_all(map);
 
-	value = zalloc(size);
-	if (value && u64_map__set(map, key, value))
-		zfree(&value);
-	return value;
+	return u64_map__add_zeroed(map, key, size);
 }
 
 struct skid_model *skid_history__model(struct skid_history *history, const struct evsel *evsel)

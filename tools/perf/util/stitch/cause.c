@@ -120,12 +120,6 @@ find_outermost(const struct callchain_cursor *cursor,
 	return found;
 }
 
-const struct callchain_cursor_node *
-callchain_cursor__outermost(const struct callchain_cursor *cursor)
-{
-	return find_outermost(cursor, /*wanted=*/NULL);
-}
-
 static bool is_not_by_frame_pointer(const struct callchain_cursor_node *node)
 {
 	return node->origin != CALLCHAIN_ORIGIN_FP;
@@ -267,7 +261,7 @@ enum stack_cause callchain_cursor__cause(const struct callchain_cursor *cursor,
 					 const struct perf_sample *sample,
 					 const struct callchain_cursor_node **culprit)
 {
-	const struct callchain_cursor_node *node = callchain_cursor__outermost(cursor);
+	const struct callchain_cursor_node *node = find_outermost(cursor, /*wanted=*/NULL);
 	struct dso *dso = node ? map__dso(node->ms.map) : NULL;
 
 	*culprit = node;

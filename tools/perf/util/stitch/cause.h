@@ -77,10 +77,6 @@ u64 callchain_cursor_node__lookup_ip(const struct callchain_cursor_node *node);
 /* Do the sample's user space frames come from a dump, now or when it was stitched? */
 bool perf_sample__is_unwound(const struct perf_sample *sample);
 
-/* The outermost frame that lies in a map, or NULL. */
-const struct callchain_cursor_node *
-callchain_cursor__outermost(const struct callchain_cursor *cursor);
-
 /* Were the callers in this stack built with frame pointers, as far as their tables tell? */
 bool callchain_cursor__keeps_frame_pointers(const struct callchain_cursor *cursor);
 

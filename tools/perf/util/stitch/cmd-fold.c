@@ -258,7 +258,6 @@ int cmd_stitch_fold(int argc, const char **argv)
 		OPT_NAME_FUNCTIONS(),
 		OPT_PARENT(stitch_reader_options)
 	};
-	struct u64_map_slot *slot;
 	struct hashmap_entry *cur;
 	size_t bucket;
 	int err;
@@ -272,9 +271,7 @@ int cmd_stitch_fold(int argc, const char **argv)
 	hashmap__for_each_entry((&fold.stacks), cur, bucket)
 		free(cur->pvalue);
 	hashmap__clear(&fold.stacks);
-	u64_map__for_each(&fold.short_names, slot)
-		free(slot->value);
-	u64_map__exit(&fold.short_names);
+	u64_map__free_all(&fold.short_names);
 	strbuf_release(&fold.line);
 	stitch_reader__exit(&fold.reader);
 	return err;

@@ -20,7 +20,7 @@ int cmd_stitch_pprof(int argc, const char **argv)
 		OPT_WALL(&opts.wall),
 		OPT_INLINE(&opts.inlines),
 		OPT_NAME_FUNCTIONS(),
-		OPT_BOOLEAN('q', "quiet", &quiet, "print nothing but errors"),
+		OPT_BOOLEAN('q', "quiet", &quiet, "do not show the summary"),
 		OPT_PARENT(stitch_reader_options)
 	};
 	struct profile profile;

@@ -90,7 +90,8 @@ static void converter__see_events(struct converter *conv, struct evlist *evlist)
 		conv->has_deferred |= evsel->core.attr.defer_callchain;
 		conv->has_late_chains |= evsel__has_late_chains(evsel);
 	}
-	if (conv->has_late_chains && perf_session__is_stitched(conv->desc.session))
+	if (conv->has_late_chains &&
+	    perf_session__is_stitched(conv->desc.session, /*from_dumps=*/false))
 		conv->has_late_chains = false;
 
 	conv->tool.ordered_events = (conv->has_dumps || conv->has_deferred ||

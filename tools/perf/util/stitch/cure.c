@@ -223,7 +223,7 @@ const char *cure__for_cut(const struct cure_context *context, enum stack_cause c
 		return context->lost ? "The mapping may be among the lost records: lose none." :
 				       "None, as the recording does not say what code was there.";
 	case STACK_CAUSE_SHORT_DUMP:
-		/* An older perf stitched this, and either of the two may have been tried. */
+		/* The file does not say why, and either of the two may have been tried. */
 		return "Deep stacks need the largest dumps (--call-graph dwarf,65528), "
 		       "and large frames need -fstack-clash-protection.";
 	case STACK_CAUSE_FULL_DUMP:

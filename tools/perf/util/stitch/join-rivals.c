@@ -128,11 +128,7 @@ static struct join_site *search__find(const struct search *search, u64 func, u64
 
 void callchain_join__drop_callers(struct callchain_join *join)
 {
-	struct u64_map_slot *slot;
-
-	u64_map__for_each(&join->callers, slot)
-		free(slot->value);
-	u64_map__exit(&join->callers);
+	u64_map__free_all(&join->callers);
 	join->callers_clock = join->clock;
 }
 

@@ -102,12 +102,8 @@ static void join_thread__delete(struct join_thread *thread)
 
 static void callchain_join__drop_funcs(struct callchain_join *join)
 {
-	struct u64_map_slot *slot;
-
-	u64_map__for_each(&join->funcs, slot)
-		free(slot->value);
 	join->bytes -= join->funcs.nr * JOIN_FUNC_BYTES;
-	u64_map__exit(&join->funcs);
+	u64_map__free_all(&join->funcs);
 }
 
 void callchain_join__clear(struct callchain_join *join)

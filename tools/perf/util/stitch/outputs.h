@@ -29,7 +29,7 @@ int stitch_outputs__admit(struct stitch_outputs *outputs, struct converter *conv
 			  const union perf_event *event, const struct perf_sample *sample,
 			  struct machine *machine);
 
-/* Give a file that is about to be finished its name. Returns 0 or -ENOMEM. */
+/* Give a file that is about to be finished its name. Returns 0 or a negative errno. */
 int stitch_outputs__name(struct stitch_outputs *outputs, struct data_writer *writer);
 
 /* Once the last file is finished: tell of it, and remove the oldest if there are too many. */

@@ -13,8 +13,14 @@
 
 struct probe {
 	unsigned int samples;
-	bool stitched;
+	bool need_dumps, stitched;
 };
+
+static bool probe__accepts(const struct probe *probe, const struct ip_callchain *chain)
+{
+	return ip_callchain__is_stitched(chain) &&
+	       (!probe->need_dumps || ip_callchain__cut(chain) != CALLCHAIN_CUT_NO_DUMP);
+}
 
 static int probe_event(struct perf_session *session, union perf_event *event,
 		       u64 offset __maybe_unused, void *arg)
@@ -27,7 +33,7 @@ static int probe_event(struct perf_session *session, union perf_event *event,
 
 	perf_sample__init(&sample, /*all=*/true);
 	if (!evlist__parse_sample(session->evlist, event, &sample))
-		probe->stitched = ip_callchain__is_stitched(sample.callchain);
+		probe->stitched = probe__accepts(probe, sample.callchain);
 	perf_sample__exit(&sample);
 
 	probe->samples++;
@@ -35,9 +41,9 @@ static int probe_event(struct perf_session *session, union perf_event *event,
 	return probe->stitched || probe->samples == PROBE_MAX_SAMPLES;
 }
 
-bool perf_session__is_stitched(struct perf_session *session)
+bool perf_session__is_stitched(struct perf_session *session, bool from_dumps)
 {
-	struct probe probe = {};
+	struct probe probe = { .need_dumps = from_dumps };
 
 	if (!perf_data__is_pipe(session->data) && session->header.data_size &&
 	    (evlist__combined_sample_type(session->evlist) & PERF_SAMPLE_CALLCHAIN))

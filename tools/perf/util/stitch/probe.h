@@ -7,9 +7,9 @@
 struct perf_session;
 
 /*
- * Did this file's samples have stack dumps before it was stitched? Its header
- * does not say, so this looks at the first samples. A pipe always gives false.
+ * Has this file been stitched; with @from_dumps, out of samples with stack dumps? Its
+ * header does not say, so this looks at the first samples. A pipe gives false.
  */
-bool perf_session__is_stitched(struct perf_session *session);
+bool perf_session__is_stitched(struct perf_session *session, bool from_dumps);
 
 #endif /* __PERF_STITCH_PROBE_H */

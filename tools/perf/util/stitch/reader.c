@@ -16,17 +16,19 @@
 #include "build-id.h"
 #include "callchain.h"
 #include "debug.h"
+#include "dso.h"
 #include "evlist.h"
 #include "evsel.h"
 #include "header.h"
 #include "machine.h"
+#include "map.h"
 #include "salvage.h"
 #include "scout/scouts.h"
 #include "session.h"
 #include "skid/repair.h"
 #include "stitch/convert.h"
-#include "symbol.h"
 #include "stitch/stacks.h"
+#include "symbol.h"
 #include "symbol-lazy.h"
 #include "thread.h"
 #include "trace-event.h"
@@ -309,6 +311,19 @@ static int stitch_reader__update(const struct perf_tool *tool, union perf_event 
 	return err;
 }
 
+/* Only its map holds the dso of a BPF program, whose symbol has to outlast the program. */
+static int process_ksymbol(const struct perf_tool *tool, union perf_event *event,
+			   struct perf_sample *sample, struct machine *machine)
+{
+	int err = perf_event__process_ksymbol(tool, event, sample, machine);
+	struct map *map = maps__find(machine__kernel_maps(machine), event->ksymbol.addr);
+
+	if (!err && map && !dso__dsos(map__dso(map)))
+		err = dsos__add(&machine->dsos, map__dso(map));
+	map__put(map);
+	return err;
+}
+
 static void stitch_reader__init_tool(struct perf_tool *tool)
 {
 	perf_tool__init(tool, /*ordered_events=*/true);
@@ -323,6 +338,7 @@ static void stitch_reader__init_tool(struct perf_tool *tool)
 	tool->namespaces	= perf_event__process_namespaces;
 	tool->fork		= perf_event__process_fork;
 	tool->exit		= perf_event__process_exit;
+	tool->ksymbol		= process_ksymbol;
 	tool->lost		= stitch_reader__lost;
 	tool->lost_samples	= stitch_reader__lost;
 	tool->throttle		= stitch_reader__throttle;

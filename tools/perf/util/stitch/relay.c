@@ -314,7 +314,8 @@ void stitch_relay__idle(struct stitch_relay *relay)
 	};
 	u64 now = rdclock();
 
-	if (relay->nr_empty_rounds < NR_EMPTY_ROUNDS && now >= relay->next_round) {
+	if (relay->nr_empty_rounds < NR_EMPTY_ROUNDS && now >= relay->next_round &&
+	    relay->head - relay->tail + sizeof(round) <= STITCH_RELAY_MAX_BYTES) {
 		put(relay, &round, sizeof(round));
 		relay->nr_empty_rounds++;
 		relay->next_round = now + EMPTY_ROUND_NS;

@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <linux/zalloc.h>
 
 #include "callchain.h"
 #include "dso.h"
@@ -42,11 +41,10 @@ static int rivals__see(struct rivals *rivals, struct u64_map *map, u64 key, u64 
 	struct sighting *seen = u64_map__find(map, key);
 
 	if (!seen) {
-		seen = zalloc(sizeof(*seen));
-		if (!seen || u64_map__set(map, key, seen)) {
-			free(seen);
+		seen = u64_map__add_zeroed(map, key, sizeof(*seen));
+		if (!seen)
 			return -ENOMEM;
-		}
+
 		seen->site = site;
 		seen->dso = callchain_cursor_node__dso_name(named);
 		seen->function = callchain_cursor_node__function(named);
@@ -115,17 +113,8 @@ int rivals__list(struct rivals *rivals, struct findings *contested)
 	return 0;
 }
 
-static void free_sightings(struct u64_map *map)
-{
-	struct u64_map_slot *slot;
-
-	u64_map__for_each(map, slot)
-		free(slot->value);
-	u64_map__exit(map);
-}
-
 void rivals__exit(struct rivals *rivals)
 {
-	free_sightings(&rivals->calls);
-	free_sightings(&rivals->contests);
+	u64_map__free_all(&rivals->calls);
+	u64_map__free_all(&rivals->contests);
 }

@@ -85,13 +85,13 @@ int selection__check(struct perf_session *session)
 		return -EINVAL;
 	}
 
-	evlist__for_each_entry(session->evlist, evsel) {
-		if (!wanted.event || selection__names(evsel))
-			return 0;
-	}
 	if (!wanted.event)
 		return 0;
 
+	evlist__for_each_entry(session->evlist, evsel) {
+		if (selection__names(evsel))
+			return 0;
+	}
 	pr_err("The input has no event '%s'. It has:\n", wanted.event);
 	evlist__for_each_entry(session->evlist, evsel)
 		pr_err("  %s\n", evsel__name(evsel));

@@ -87,10 +87,6 @@ void join_tails__complete(const struct join_tails *tails, u64 key, struct unwind
 
 void join_tails__exit(struct join_tails *tails)
 {
-	struct u64_map_slot *slot;
-
-	u64_map__for_each(&tails->frames, slot)
-		free(slot->value);
-	u64_map__exit(&tails->frames);
+	u64_map__free_all(&tails->frames);
 	u64_map__exit(&tails->by_sample);
 }

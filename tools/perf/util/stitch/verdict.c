@@ -38,15 +38,7 @@ struct unnamed_dso {
 /* The value of @key, which starts as @size zeroes; NULL if there is no memory. */
 static void *findnew(struct u64_map *map, u64 key, size_t size)
 {
-	void *value = u64_map__find(map, key);
-
-	if (value)
-		return value;
-
-	value = zalloc(size);
-	if (value && u64_map__set(map, key, value))
-		zfree(&value);
-	return value;
+	return u64_map__find(map, key) ?: u64_map__add_zeroed(map, key, size);
 }
 
 static int verdict__add_cut(struct verdict *verdict, const struct perf_sample *sample,
@@ -298,9 +290,7 @@ void verdict__exit(struct verdict *verdict)
 	findings__exit(&verdict->unnamed);
 	findings__exit(&verdict->reused_maps);
 
-	u64_map__for_each(&verdict->sites, slot)
-		free(slot->value);
-	u64_map__exit(&verdict->sites);
+	u64_map__free_all(&verdict->sites);
 
 	u64_map__for_each(&verdict->unnamed_dsos, slot) {
 		struct unnamed_dso *unnamed = slot->value;

@@ -171,7 +171,7 @@ static bool may_skip_caller(const struct code *code, const struct cfi_lookup *at
 	/* Assembly that moves to another stack needs an expression to say where its CFA is. */
 	if (rule->switches || rule->full)
 		return true;
-	/* Go has stubs without a record, which only functions with one call. */
+	/* Go has stubs without a record, whose callers all have one. */
 	return at->exact && !rule->interrupts && (rule->same & BIT_ULL(code->arch->fp));
 }
 

@@ -16,8 +16,9 @@ struct thread;
  * @last_fp: The frame pointer of the last frame of @stack.
  * @sample: The sample, which has a callchain.
  *
- * Stops after the first function that is known to keep no frame pointer, whose
- * caller the chain skips. The stop changes at a root, and at the kernel's limit.
+ * Stops after the first function that is known to keep no frame pointer, unless the
+ * code shows the caller that the chain skips. The stop changes at a root, and at the
+ * kernel's limit.
  */
 void unwind_chain__continue(struct unwind_stack *stack, struct thread *thread,
 			    const struct cfi_state *top, u64 last_fp,

@@ -65,7 +65,7 @@ static bool cfi_state__recover_sp(struct cfi_state *state, const struct cfi_rule
 
 	if (rule->cfa_reg != arch->sp || rule->root)
 		return true;
-	if (!rule->frame_record)
+	if (!rule->frame_record || !cfi_rule__slot(rule, arch->fp))
 		return false;
 
 	state->regs[arch->sp] = state->regs[arch->fp] - cfi_rule__slot(rule, arch->fp)->offset -

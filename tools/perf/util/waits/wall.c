@@ -115,9 +115,5 @@ int wall_clock__finish(struct wall_clock *clock)
 
 void wall_clock__exit(struct wall_clock *clock)
 {
-	struct u64_map_slot *slot;
-
-	u64_map__for_each(&clock->threads, slot)
-		free(slot->value);
-	u64_map__exit(&clock->threads);
+	u64_map__free_all(&clock->threads);
 }

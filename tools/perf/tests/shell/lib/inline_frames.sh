@@ -2,12 +2,41 @@
 # shellcheck shell=bash
 #
 # Builds and records a program whose inline frames and lines are known.
+# Sourcing this moves into a scratch directory. End with "finish".
 
-# shellcheck source=harness.sh
-. "$(dirname "${BASH_SOURCE[0]}")"/harness.sh
+perf=$(realpath "$(command -v perf)")
+scratch=$(mktemp -d /tmp/__perf_test.XXXXXX) || exit 1
+trap 'rm -rf "${scratch}"' EXIT
+cd "${scratch}" || exit 1
 
-need_feature dwarf
-need_recording --call-graph dwarf
+# A failure is noted in a file, so that it counts inside a pipe too.
+run_perf() {
+	env -i PATH="${PATH}" HOME="${scratch}" "${perf}" "$@" || ! touch "${scratch}/failed"
+}
+
+# verdict NAME STATUS
+verdict() {
+	local outcome=passed
+
+	[ "$2" = 0 ] || outcome=failed
+	echo "$1: ${outcome}"
+	touch "${outcome}"
+}
+
+# build NAME SCRIPT: make ./t afresh, unless this toolchain cannot.
+build() {
+	rm -rf t t.dwp .debug
+	bash -ec "$2" > build.log 2>&1 || ! echo "$1: skipped: $(head -n 1 build.log)"
+}
+
+finish() {
+	[ ! -e failed ] || exit 1
+	[ -e passed ] || exit 2
+	exit 0
+}
+
+run_perf check feature -q dwarf || exit 2
+run_perf record -q -N -e cpu-clock:u --call-graph dwarf -o /dev/null true || exit 2
 
 cat > t.c <<'END'
 #define INLINE static inline __attribute__((always_inline))
@@ -28,7 +57,7 @@ T_STACK+='via t.c:7 (inlined);work t.c:8;main t.c:10;'
 
 # record_inlines COMMAND...
 record_inlines() {
-	run_perf record -q "${ring[@]}" -e cpu-clock:u -F 4000 --call-graph dwarf,2048 -o perf.data "$@"
+	run_perf record -q -e cpu-clock:u -F 4000 --call-graph dwarf,2048 -o perf.data "$@"
 }
 
 # inline_stacks [OPTION...]: a line for each sample, "function file:line;" for each frame.

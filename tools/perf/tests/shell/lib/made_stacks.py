@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 """made_stacks.py OUTPUT PID [branches]: write a perf.data of the stacks on standard input.
 
-A line is "COUNT STOP ROOT ... LEAF". STOP is a reason to stop, for a stitched
-callchain, or "-" for one as the kernel writes it. "dump-end" may be followed by
-a detail, as in "dump-end:full+contested". A frame is NAME or
-NAME@ORIGIN, with Python's escapes. The names go to /tmp/perf-PID.map. With
-"branches", each sample has a branch record too.
+A line is "COUNT - ROOT ... LEAF", for a callchain as the kernel writes it. A frame is
+a name, with Python's escapes. The names go to /tmp/perf-PID.map. With "branches", each
+sample has a branch record too.
+
+For a callchain with origins, put a reason to stop in place of the "-". "dump-end" may
+have a detail, as in "dump-end:full+contested". A frame may then be NAME@ORIGIN.
 
 After a line "thread N NAME", samples are of the thread whose ID is PID + N.
 """
@@ -14,10 +15,6 @@ import struct
 import sys
 from pathlib import Path
 
-ORIGINS = "ip cfi joined fp precise repaired lbr code".split()
-STOPS = "root dump-end no-unwind-info no-binary max-stack bad-frame other-stack".split()
-CUTS = [""] + [dump + join for dump in ("full", "untouched", "largest", "absent")
-               for join in ("", "+contested", "+unproven")]
 MMAP, COMM, SAMPLE, MISC_USER = 1, 3, 9, 2
 CONTEXT_KERNEL, CONTEXT_USER = 2**64 - 128, 2**64 - 512
 # IP, TID, TIME, CALLCHAIN and PERIOD
@@ -25,6 +22,11 @@ SAMPLE_TYPE = 0x127
 SAMPLE_BRANCH_STACK, FEATURE_BRANCH_STACK = 1 << 11, 1 << 15
 BASE, FUNCTION_SIZE, PERIOD = 0x10000000, 0x100, 1000
 HEADER_SIZE, ATTR_SIZE, EXCLUDE_KERNEL = 104, 64, 1 << 5
+
+ORIGINS = "ip cfi joined fp precise repaired lbr code".split()
+STOPS = "root dump-end no-unwind-info no-binary max-stack bad-frame other-stack".split()
+CUTS = [""] + [dump + join for dump in ("full", "untouched", "largest", "absent")
+               for join in ("", "+contested", "+unproven")]
 
 
 def record(kind: int, body: bytes) -> bytes:
@@ -36,17 +38,16 @@ def unescape(name: str) -> bytes:
     return codecs.decode(name, "unicode_escape").encode("latin-1")
 
 
-def callchain(stop: str, frames: list[str], starts: dict[str, int]) -> list[int]:
+def with_origins(stop: str, frames: list[str], ips: list[int]) -> list[int]:
     stop, _, cut = stop.partition(":")
-    chain, last = [CONTEXT_USER] if stop == "-" else [CONTEXT_KERNEL] * CUTS.index(cut), ""
-    for depth, frame in enumerate(reversed(frames)):
-        name, _, origin = frame.partition("@")
-        origin = origin or ("cfi" if depth else "ip")
-        if stop != "-" and origin != last:
+    chain, last = [CONTEXT_KERNEL] * CUTS.index(cut), ""
+    for depth, (frame, ip) in enumerate(zip(frames, ips)):
+        origin = frame.partition("@")[2] or ("cfi" if depth else "ip")
+        if origin != last:
             chain += [CONTEXT_USER] * (ORIGINS.index(origin) + 1)
         last = "cfi" if origin in ("ip", "precise") else origin
-        chain.append(starts.setdefault(name, BASE + len(starts) * FUNCTION_SIZE) + 8)
-    return chain if stop == "-" else chain + [CONTEXT_USER] * (2 + STOPS.index(stop))
+        chain.append(ip)
+    return chain + [CONTEXT_USER] * (2 + STOPS.index(stop))
 
 
 def main(output: str, process: str, branches: str = "") -> None:
@@ -60,8 +61,12 @@ def main(output: str, process: str, branches: str = "") -> None:
             tid = pid + int(stop)
             records.append(record(COMM, struct.pack("II", pid, tid) + unescape(frames[0]) + b"\0"))
             continue
-        chain = callchain(stop, frames, starts)
-        leaf = next(ip for ip in chain if ip < CONTEXT_USER)
+        frames.reverse()
+        ips = [starts.setdefault(frame.partition("@")[0], BASE + len(starts) * FUNCTION_SIZE) + 8
+               for frame in frames]
+        leaf, chain = ips[0], [CONTEXT_USER, *ips]
+        if stop != "-":
+            chain = with_origins(stop, frames, ips)
         for _ in range(int(count)):
             records.append(record(SAMPLE, struct.pack(
                 f"QIIQQQ{len(chain)}Q", leaf, pid, tid, 10**9 + len(records), PERIOD,

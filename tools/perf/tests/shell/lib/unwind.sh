@@ -18,9 +18,7 @@ if has_feature libunwind; then
 	STYLES+=(libunwind)
 fi
 # Every perf that comes with this test has the style. Asking perf would hide its loss.
-if [ -e "${lib}/../unwind_cfi.sh" ]; then
-	STYLES+=(cfi)
-fi
+STYLES+=(cfi)
 
 cat > burn.h <<'END'
 #define NOINLINE __attribute__((noinline))
