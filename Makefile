@@ -106,8 +106,8 @@ fuzz: sanitized
 series: tree
 	@scripts/series.py $(BUILD)/series
 
-check-series: libraries series
-	@scripts/check-series.sh $(QUICK_FEATURES)
+check-series: setup-check libraries bpf-tools series
+	@POSTINGS='$(POSTINGS)' EACH='$(EACH)' scripts/check-series.sh $(QUICK_FEATURES)
 
 matrix: setup-check libraries tree
 	@scripts/matrix.sh $(QUICK_FEATURES)

@@ -133,8 +133,10 @@ def main() -> int:
     parser.add_argument("perf", type=Path)
     parser.add_argument("words", nargs="*", help="run only the suites with one in their name")
     parser.add_argument("--own-c", action="store_true", help="run only our suites written in C")
+    parser.add_argument("--files", type=Path, nargs="+", help="run only the suites in these")
     args = parser.parse_args()
-    suites = [suite for suite in discover(args.own_c)
+    suites = [suite for path in args.files or [] for suite in suites_in(path, ours=True)]
+    suites = [suite for suite in (suites if args.files else discover(args.own_c))
               if any(word.lower() in suite.name.lower() for word in args.words or [""])]
     verdicts: list[str] = []
     suspects: list[tuple[Suite, list[Result], float]] = []

@@ -10,7 +10,7 @@ from pathlib import Path
 
 OBJECT = re.compile(r"([\w-]+)\.o(?:$|:)")
 INCLUDE = re.compile(r'#include "(?:\.\./)*(.+)"|include::(.+)\[\]')
-COMMENT = re.compile(r"\s*(/\*|\*[ /]|\*$)")
+COMMENT = re.compile(r"\s*(/\*|\*[\s/]|\*$)")
 
 
 def indent(line: str) -> int:

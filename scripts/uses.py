@@ -12,8 +12,8 @@ from typing import NamedTuple
 from growth import COMMENT, statement_at, without
 
 NO_CODE = re.compile(r'/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\\n])\'', re.DOTALL)
-# A macro, a struct, or the word before the parameters, the size or the value.
-DEFINED = re.compile(r"#define (\w+)|(?:struct|union) (\w+) \{|"
+# A macro, a struct, the word after a nameless struct, or that before parameters, size or value.
+DEFINED = re.compile(r"#define (\w+)|(?:struct|union) (\w+) \{|static[\w ]* struct \{[^}]*\} (\w+)|"
                      r"(?!enum \w* ?\{|typedef|[A-Z_]+\(|_Static)[^{=;]*?\b"
                      r"(?!__printf|__aligned|__attribute)(\w+)(?:\(|\[| =|;)")
 # The file is "" for what other files can see.
@@ -47,7 +47,7 @@ def items_of(name: str, text: str) -> tuple[list[Item], frozenset[str]]:
             match = DEFINED.match("".join(lines[number:span.stop]))
         code = "".join(lines[number:span.stop])
         if match and not re.fullmatch(r"(struct|union|enum) \w+;\n", code):
-            is_local = name.endswith(".c") and (not match[3] or line.startswith("static"))
+            is_local = name.endswith(".c") and (not match[4] or line.startswith("static"))
             items.append(Item((name if is_local else "", match[match.lastindex or 0]), span,
                               words_in(code)))
         else:

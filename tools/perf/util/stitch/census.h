@@ -3,8 +3,8 @@
 #define __PERF_STITCH_CENSUS_H
 
 /*
- * The rules by which samples are counted. The summary of perf stitch and perf
- * stitch stat read a recording in different ways, and must arrive at one figure.
+ * The rules by which samples are counted. Commands that read a
+ * recording in different ways, and must arrive at one figure.
  */
 
 #include <linux/types.h>

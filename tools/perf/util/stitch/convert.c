@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The tool that rewrites samples, for perf stitch and perf inject --convert-callchain. */
+/* The tool that rewrites samples, with callchains in place of their stack dumps. */
 #include "stitch/convert-internal.h"
 
 #include <errno.h>

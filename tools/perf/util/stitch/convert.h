@@ -19,7 +19,7 @@ union perf_event;
  * struct callchain_convert_stats - What a conversion met.
  * @samples: All sample records.
  * @added: Of these, how many came from converter__add_sample().
- * @stacks: All samples, as perf stitch stat counts them: with those that have no
+ * @stacks: All samples, counted by the rules of census.h: with those that have no
  *	dump, and with one for each member of a group.
  * @whole_before: Of these, how many were whole by themselves.
  * @whole: How many are whole in the output.
@@ -47,7 +47,7 @@ struct callchain_convert_stats {
  *	have none. That loads the symbols of their code.
  * @exiting: perf exits next, so memory need not be freed.
  * @no_cache: Do not save the names of generated code in the build ID cache.
- * @no_branches: Leave branch records out, once they have served to repair skid.
+ * @no_branches: Leave branch records out of the output.
  * @is_live: The input cannot be read again, so a failure keeps what was written.
  * @see: If set, sees each record of the kernel's first, and may change it in place. It
  *	returns as @admit does, and may add records before it.

@@ -21,7 +21,7 @@ struct perf_session;
  * @session: The session, whose events have not been processed yet.
  *
  * With --stitch, a file is read ahead here, so that its stacks are those that
- * perf stitch would write. In a pipe and in perf top, only earlier samples help.
+ * converting would write. In a pipe and in perf top, only earlier samples help.
  *
  * Return: 0, or a negative errno after printing the cause.
  */

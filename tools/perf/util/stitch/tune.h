@@ -34,7 +34,7 @@ struct stitch_host {
 struct stitch_tuning stitch_host__tune(const struct stitch_host *host, struct stitch_tuning wish);
 
 /*
- * Tune @opts for perf stitch record. @forced gets the frequency and the dump size if
+ * Tune @opts for whole stack dumps. @forced gets the frequency and the dump size if
  * they are less than the user would expect, and otherwise 0. Returns 0 or a negative errno.
  */
 int record_opts__tune_for_stitch(struct record_opts *opts, bool samples_switches,

@@ -195,7 +195,7 @@ compile() {
 
 # build NAME SCRIPT: make ./t afresh, or skip the case if this toolchain cannot.
 build() {
-	rm -rf t t.dwp .debug
+	rm -rf t .debug
 	bash -ec "$2" > build.log 2>&1 && return
 	skip_case "$1" "$(head -n 1 build.log)"
 	return 1
