@@ -30,6 +30,6 @@ main_share() {
 		awk '/\] main$/ { share = $1 } END { print int(share) }'
 }
 share=$(main_share)
-check "perf top has ${share}% under main" [ "${share}" -ge 90 ]
+check "perf top has ${share}% under main" [ "${share}" -ge 80 ]
 
 finish

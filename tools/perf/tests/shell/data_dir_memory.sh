@@ -15,7 +15,7 @@ samples=$(run_perf script -G -F time --ns | tee times | wc -l)
 [ "$samples" -ge 4000 ] || skip "too few samples"
 
 check "The samples are in order" sort -cn times
-same "None is left out" "$(run_perf report -D | grep -c 'PERF_RECORD_SAMPLE(')" "${samples}"
+same "None is left out" "$(run_perf report --stats | awk '/SAMPLE/ { print $3; exit }')" "${samples}"
 
 idle=$(peak_kb perf evlist)
 peak=$(peak_kb perf script -G -F tid)

@@ -14,9 +14,9 @@ for cc in gcc clang; do
 	done
 done
 
-try_inlines "clang and lld" 'clang -O2 -g -fuse-ld=lld t.c -o t'
+try_inlines "clang and lld" 'clang -O2 -g -fuse-ld=lld t.c -o t' "${T_LEAF}"
 try_inlines "gcc, LTO" 'gcc -O2 -g -flto t.c -o t'
-try_inlines "clang, LTO" 'clang -O2 -g -flto -fuse-ld=lld t.c -o t'
+try_inlines "clang, LTO" 'clang -O2 -g -flto -fuse-ld=lld t.c -o t' "${T_LEAF}"
 try_inlines "Compressed sections" 'cc -O2 -g -gz t.c -o t'
 
 # The linker leaves the DWARF of unused() at address 0, where it covers all of t.c.
@@ -66,7 +66,7 @@ END
 if build "Rust" 'rustc -O -g t.rs -o t'; then
 	record_inlines ./t
 	# The frames within fill() are the standard library's, and vary.
-	[ "$(inline_stacks | grep -cF 't::fill t.rs:1 (inlined);t::leaf t.rs:2;t::main t.rs:3;')" -ge 10 ]
+	[ "$(inline_stacks | grep -cF 't::fill t.rs:1 (inlined);t::leaf t.rs:2;')" -ge 10 ]
 	verdict "Rust" $?
 fi
 

@@ -8,6 +8,6 @@
 sed -i 's/^NOINLINE void spin/__attribute__((section(".far"))) &/' t.c
 
 try_inlines "Fixed address" 'cc -O2 -g -no-pie -Wl,--section-start=.far=0x800000 t.c -o t'
-try_inlines "PIE" 'cc -O2 -g -fPIE -pie -Wl,--section-start=.far=0x800000 t.c -o t'
+try_inlines "PIE" 'cc -O2 -g -fPIE -pie -Wl,--section-start=.far=0x800000 t.c -o t' "${T_LEAF}"
 
 finish

@@ -18,9 +18,9 @@ check "Memory" [ $((peak - idle)) -lt 50000 ]
 check "A long report says how to get less" grep -q -- "--no-children.*--max-stack" stderr.txt
 check "A short one does not" [ -z "$(run_perf report --stdio -g none 2>&1 > /dev/null)" ]
 
-same "A graph" "$(report -s sym -S f1000)" \
-	"100.00% 0.00% f1000 ${chain#* f1000 } 66.67% left 33.33% joint [joined] right"
-run_perf report --stdio -s sym -S f1000 | grep -q '^#.*\[joined\]'
+same "A graph" "$(report -s comm,sym --symbol-filter f1000)" \
+	"100.00% 0.00% made f1000 f1000 ${chain#* f1000 } 66.67% left 33.33% joint [joined] right"
+run_perf report --stdio -s comm,sym --symbol-filter f1000 | grep -q '^#.*\[joined\]'
 verdict "Its legend" $?
 
 if ! command -v tmux > /dev/null || ! has_feature libslang; then
@@ -29,7 +29,7 @@ if ! command -v tmux > /dev/null || ! has_feature libslang; then
 fi
 # shellcheck source=lib/terminal.sh
 . "$lib"/terminal.sh
-terminal new-session -d -x 100 -y 20 "perf report -i perf.data --tui -s sym -S f1000"
+terminal new-session -d -x 100 -y 20 "perf report -i perf.data --tui -s comm,sym --symbol-filter f1000"
 await "f1000"
 await ! "f1001"
 terminal send-keys E

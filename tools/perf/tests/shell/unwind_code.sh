@@ -104,7 +104,9 @@ if ! grep -qw avx2 /proc/cpuinfo; then
 elif build "OpenBLAS" 'cc -O2 blas.c -o t -lopenblas'; then
 	run_perf stitch record -q -e cpu-clock:u -F 999 -o perf.data -- \
 		env OPENBLAS_NUM_THREADS=1 OPENBLAS_CORETYPE=Haswell ./t
-	holds "OpenBLAS" '^dgemm_kernel' "dgemm_kernel[^;]*;dgemm_nn;cblas_dgemm;main;${START}root"
+	# Its frame is large and mostly untouched, so the first dumps end within it.
+	holds "OpenBLAS" '^dgemm_kernel[^;]*;([^;]*;|[^d])' \
+		"dgemm_kernel[^;]*;dgemm_nn;cblas_dgemm;main;${START}root"
 fi
 
 finish

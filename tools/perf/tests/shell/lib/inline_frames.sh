@@ -53,6 +53,8 @@ END
 
 # The stack of t.c, as inline_stacks() prints it.
 T_STACK='inner t.c:4 (inlined);outer t.c:5 (inlined);spin t.c:6;'
+# shellcheck disable=SC2034 # for layouts in which unwinding is not what is tested
+T_LEAF=${T_STACK}
 T_STACK+='via t.c:7 (inlined);work t.c:8;main t.c:10;'
 
 # record_inlines COMMAND...
