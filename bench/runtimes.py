@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness import PERF, SOURCES, WORK, output, table
+from record import as_user, users
 
 
 class Runtime(NamedTuple):
@@ -31,6 +32,7 @@ DOTNET_PROJECT = """<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup><OutputType>
 DOTNET_OFFLINE = "DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1"
 
 RUNTIMES = [
+    Runtime("Rust", "rustc --version", "rustc -O work.rs -o rust-work", "./rust-work"),
     Runtime("Go", "go version", "go build -ldflags '-s -w' -o go-work work.go", "./go-work"),
     Runtime("Go with cgo", "go version",
             "CC=gcc go build -ldflags '-s -w' -o cgo-work work.go work_cgo.go", "./cgo-work"),
@@ -56,19 +58,23 @@ RUNTIMES = [
 
 def shell(script: str) -> str:
     path = shlex.quote(os.environ["PATH"])
-    return output("sh", "-c", f"PATH={path}; cd runtimes && {script}")
+    rustup = shlex.quote(os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup")))
+    return output("sh", "-c", f"export PATH={path} RUSTUP_HOME={rustup}; cd runtimes && {script}")
 
 
-def whole(recorder: str, command: str) -> str:
-    shell(f"{PERF} {recorder} -q -e cpu-clock:u -F 999 -o perf.data -- {command}")
-    stat = json.loads(shell(f"{PERF} stitch stat --json -i perf.data"))
-    for pid in set(shell(f"{PERF} script -i perf.data -F pid").split()):
+def whole(who: str, recorder: str, command: str) -> str:
+    perf = shlex.join(as_user(who))
+    shell(f"{perf} {recorder} -q -N -e cpu-clock:u -F 999 -o perf.data -- {command}")
+    stat = json.loads(shell(f"{perf} stitch stat --json -i perf.data"))
+    for pid in set(shell(f"{perf} script -i perf.data -F pid").split()):
         Path(f"/tmp/perf-{pid}.map").unlink(missing_ok=True)
+    (WORK / "runtimes" / "perf.data").unlink()
     return f"{100 * stat['whole'] / stat['samples']:.1f}%"
 
 
 def rows(names: list[str]) -> Iterator[list[str]]:
     shutil.copytree(SOURCES / "runtimes", WORK / "runtimes")
+    (WORK / "runtimes").chmod(0o777)
     for runtime in RUNTIMES:
         if names and runtime.name not in names:
             continue
@@ -77,13 +83,15 @@ def rows(names: list[str]) -> Iterator[list[str]]:
             print(f"{runtime.name} is not installed.", file=sys.stderr)
             continue
         shell(runtime.build)
-        yield [runtime.name, version[0], whole("stitch record", runtime.run),
-               whole("record -g", runtime.run)]
+        yield [runtime.name, version[0],
+               *(whole(who, "stitch record", runtime.run) for who in users()),
+               whole("user", "record -g", runtime.run)]
 
 
 def main(*names: str) -> None:
     table("Whole stacks in other runtimes",
-          ["", "Version", "`perf stitch record`", "`perf record -g`"], rows(list(names)))
+          ["", "Version", *(f"As {who}" for who in users()), "`perf record -g`"],
+          rows(list(names)))
 
 
 if __name__ == "__main__":

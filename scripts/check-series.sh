@@ -14,7 +14,7 @@ work=$PWD/build/check-series
 inbox=$work/inbox
 tree=$work/linux
 make_arguments=("$@" "perfexecdir=$tree/tools/perf" "$work/obj/perf" "$work/obj/perf-archive")
-declare -A built
+declare -A built=()
 broken=0
 
 git_in() {
@@ -91,12 +91,14 @@ rm -rf "$work"
 git clone -q --shared --branch base -c advice.detachedHead=false build/linux "$inbox"
 git_in "$inbox" worktree add -q --detach "$tree"
 
-for number in ${POSTINGS:-'[0-9][0-9]'}; do
-	for posting in "$series"/postings/$number-*; do
+for posting in "$series"/postings/*; do
+	name=${posting##*/}
+	if [[ -z ${POSTINGS-} || " $POSTINGS " == *" ${name%%-*} "* ]]; then
 		check_posting "$posting"
-	done
+	fi
 done
 [ -n "${POSTINGS-}" ] || check_whole
 
+[ ${#built[@]} != 0 ] || failed "there is no posting $POSTINGS"
 echo "Failures: $broken"
 [ $broken = 0 ]

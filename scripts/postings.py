@@ -102,7 +102,7 @@ def hold_unused_back(posting: Posting, is_last: bool) -> Iterator[str]:
 
 def read_postings() -> list[Posting]:
     log = git("log", "--reverse", "-z", "--format=%H%n%B", "base..")
-    patches = [Patch(*entry.split("\n", 1)) for entry in log.split("\0") if entry]
+    patches = [Patch(commit, message) for commit, message in re.findall(r"(\w+)\n([^\0]*)\0", log)]
     verify_adds(patches)
     faults = list(share_files_out(patches))
 

@@ -15,7 +15,7 @@
 #define SP	0x7000
 #define CFA	0x7100
 
-#define OPS(...)	.ops = { __VA_ARGS__ }, .nr = ARRAY_SIZE(((Dwarf_Op[]){ __VA_ARGS__ }))
+#define OPS(...)	.ops = { __VA_ARGS__ }, .nr = ARRAY_SIZE(((Dwarf_Op[]) { __VA_ARGS__ }))
 #define OP(name)	{ .atom = DW_OP_##name }
 #define ARG(name, n)	{ .atom = DW_OP_##name, .number = (n) }
 #define AT(at, name, n)	{ .atom = DW_OP_##name, .number = (n), .offset = (at) }

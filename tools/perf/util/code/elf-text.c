@@ -53,9 +53,10 @@ static const struct code_isa *isa_of(const GElf_Ehdr *ehdr)
 static void code_text__trim(struct code_text *text, Elf *elf)
 {
 	u64 low = text->size, high = 0;
+	Elf_Scn *scn = NULL;
 	GElf_Shdr shdr;
 
-	for (Elf_Scn *scn = NULL; (scn = elf_nextscn(elf, scn)) && gelf_getshdr(scn, &shdr);) {
+	while ((scn = elf_nextscn(elf, scn)) && gelf_getshdr(scn, &shdr)) {
 		if ((shdr.sh_flags & SHF_EXECINSTR) && shdr.sh_size &&
 		    code_text__at(text, shdr.sh_addr, shdr.sh_size)) {
 			low = min_t(u64, low, shdr.sh_addr - text->addr);
@@ -205,13 +206,14 @@ static void code_symbols__sort(struct code_symbols *symbols)
 /* Find the hull of .got and .got.plt. i386's PLT counts from the latter, if there is one. */
 static void code_text__find_got(struct code_text *text, Elf *elf, u64 *got, u64 *got_end)
 {
+	Elf_Scn *scn = NULL;
 	GElf_Shdr shdr;
 	size_t names;
 
 	if (elf_getshdrstrndx(elf, &names))
 		return;
 
-	for (Elf_Scn *scn = NULL; (scn = elf_nextscn(elf, scn)) && gelf_getshdr(scn, &shdr);) {
+	while ((scn = elf_nextscn(elf, scn)) && gelf_getshdr(scn, &shdr)) {
 		const char *name = elf_strptr(elf, names, shdr.sh_name) ?: "";
 
 		if (!strstarts(name, ".got"))
@@ -237,10 +239,11 @@ bool code_text__init_elf(struct code_text *text, Elf *elf, u64 addr)
 void code_text__read_symbols(struct code_text *text, Elf *elf)
 {
 	u64 got = UINT64_MAX, got_end = 0;
+	Elf_Scn *scn = NULL;
 	GElf_Shdr shdr;
 
 	code_text__find_got(text, elf, &got, &got_end);
-	for (Elf_Scn *scn = NULL; (scn = elf_nextscn(elf, scn)) && gelf_getshdr(scn, &shdr);) {
+	while ((scn = elf_nextscn(elf, scn)) && gelf_getshdr(scn, &shdr)) {
 		if (shdr.sh_type == SHT_SYMTAB || shdr.sh_type == SHT_DYNSYM)
 			code_text__add_funcs(text, elf, scn, &shdr);
 		else if (shdr.sh_type == SHT_RELA || shdr.sh_type == SHT_REL)

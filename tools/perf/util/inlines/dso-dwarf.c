@@ -187,6 +187,7 @@ static int try_file(struct dso_dwarf *dd, struct dso *dso, const char *path, con
 	GElf_Ehdr ehdr;
 	Elf *elf;
 	int fd = open_regular(path);
+	Dwarf_Off next_unit;
 
 	if (fd < 0)
 		return -ENOENT;
@@ -216,7 +217,7 @@ static int try_file(struct dso_dwarf *dd, struct dso *dso, const char *path, con
 
 	dd->dwarf = dwfl_module_getdwarf(mod, &dwarf_bias);
 	/* libdw skips a section that it cannot inflate, and opens the rest. */
-	if (!dd->dwarf || dwarf_nextcu(dd->dwarf, 0, &(Dwarf_Off){0}, NULL, NULL, NULL, NULL)) {
+	if (!dd->dwarf || dwarf_nextcu(dd->dwarf, 0, &next_unit, NULL, NULL, NULL, NULL)) {
 		pr_debug("libdw finds no usable DWARF for %s\n", path);
 		goto out;
 	}

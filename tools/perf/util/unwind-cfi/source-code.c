@@ -86,13 +86,13 @@ static u64 gap_start(struct dso *dso, u64 low, u64 addr, u64 high)
 static void dso_code__narrow(void *arg, u64 addr, u64 *low, u64 *high)
 {
 	const struct dso_code *code = arg;
+	Elf_Scn *scn = NULL;
 	GElf_Shdr shdr;
 
 	narrow_to(cfi_index__find(&code->entries, addr), addr, low, high);
 	narrow_to(cfi_index__next(&code->entries, addr), addr, low, high);
 
-	for (Elf_Scn *scn = NULL;
-	     (scn = elf_nextscn(code->image->elf, scn)) && gelf_getshdr(scn, &shdr);) {
+	while ((scn = elf_nextscn(code->image->elf, scn)) && gelf_getshdr(scn, &shdr)) {
 		if (shdr.sh_flags & SHF_EXECINSTR) {
 			narrow_to(shdr.sh_addr, addr, low, high);
 			narrow_to(shdr.sh_addr + shdr.sh_size, addr, low, high);
