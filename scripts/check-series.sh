@@ -31,7 +31,10 @@ apply() {
 	local folder
 
 	for folder; do
-		git_in "$inbox" am -q "$folder"/*.patch
+		git_in "$inbox" am -q "$folder"/*.patch && continue
+		git_in "$inbox" am --abort
+		failed "${folder##*/} does not apply"
+		return 1
 	done
 }
 
@@ -45,6 +48,7 @@ build() {
 	else
 		failed "$subject"
 		grep -E -m10 'error|undefined|No rule' "$work/log" || tail "$work/log"
+		rm -f "$work/obj/perf"
 	fi
 }
 
@@ -65,10 +69,11 @@ check_posting() {
 	echo "== ${1##*/}"
 	mapfile -t needs <"$1/needs"
 	git_in "$inbox" checkout -q --detach base
-	apply "${needs[@]/#/$series/postings/}"
+	apply "${needs[@]/#/$series/postings/}" || return 0
 	start=$(git_in "$inbox" rev-parse HEAD)
-	apply "$1"
+	apply "$1" || return 0
 	build_since "$start"
+	[ -e "$work/obj/perf" ] || return 0
 
 	mapfile -t tests < <(git_in "$inbox" diff --name-only "$start" HEAD |
 			     grep -E '^tools/perf/tests/([^/]*\.c|shell/[^/]*\.sh)$' |
@@ -80,12 +85,16 @@ check_posting() {
 check_whole() {
 	echo "== the whole series"
 	git_in "$inbox" checkout -q --detach base
-	apply "$series"
+	apply "$series" || return 0
 	build_since base
 	# Some of upstream's links lead out of the part of Linux that we keep.
 	diff -r -x .git -x __pycache__ -X <(find "$inbox" -xtype l -printf '%f\n') \
 		"$inbox" build/linux || failed "it does not give the tree that make builds"
 }
+
+for number in ${POSTINGS-}; do
+	compgen -G "$series/postings/$number-*" >/dev/null || failed "there is no posting $number"
+done
 
 rm -rf "$work"
 git clone -q --shared --branch base -c advice.detachedHead=false build/linux "$inbox"
@@ -99,6 +108,5 @@ for posting in "$series"/postings/*; do
 done
 [ -n "${POSTINGS-}" ] || check_whole
 
-[ ${#built[@]} != 0 ] || failed "there is no posting $POSTINGS"
 echo "Failures: $broken"
 [ $broken = 0 ]

@@ -31,7 +31,7 @@ class Patch:
     def upstream_words(self) -> frozenset[str]:
         """Return the words that the series has put in upstream's C files so far."""
         diff = git("diff-tree", "-pU0", "base", self.commit, "--", "*.[ch]", "*.cpp")
-        return words_in("".join(re.findall(r"(?m)^\+(.*\n)", diff)))
+        return words_in("".join(re.findall(r"(?m)^\+(?!\+\+ )(.*\n)", diff)))
 
 
 @dataclass

@@ -82,9 +82,10 @@ def figures() -> str:
 def mail(directory: Path, commits: str, prefix: str, letter: str, identity: dict[str, str]) -> None:
     """Write a range of commits, their cover letter, and a 'series' file for quilt."""
     cover, *patches = map(Path, git(
-        "format-patch", "--cover-letter", "--numbered", "--no-signature", "--no-base",
-        f"--subject-prefix={prefix}", "--suffix=.patch", "-o", str(directory), commits, cwd=TREE,
-        **identity).splitlines())
+        "-c", "format.signOff=false", "format-patch", "--cover-letter", "--numbered",
+        "--no-signature", "--no-base",
+        f"--subject-prefix={prefix}", "--suffix=.patch", "-o", str(directory), commits,
+        cwd=TREE, **identity).splitlines())
     subject, blurb = letter.strip().split("\n\n", 1)
     # Not a .patch, which 'git am' would stop at.
     cover.with_suffix(".txt").write_text(

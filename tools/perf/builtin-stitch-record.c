@@ -670,7 +670,7 @@ int cmd_stitch_record(int argc, const char **argv)
 	if (!args)
 		return -ENOMEM;
 
-	/* The header's command line then tells perf stitch stat how the file was made. */
+	/* The header's command line then tells how the file was made. */
 	args[0] = "stitch record";
 	/* The kernel's chain locates a precise event's interrupt, and may outreach the dump. */
 	args[1] = "--fp-chain";
