@@ -58,7 +58,7 @@ try_perf "${record[@]}" -o out.data -- \
 holds "Interrupted" '^leaf;' "${CHAIN}"
 
 # The stitcher is stalled until the recorder, which then has a backlog, has ended.
-stitch_record -F 9999 -o out.data -- sh -c '
+stitch_record -F 9999 --call-graph dwarf,16384 -o out.data -- sh -c '
 	stitcher=$(cut -d " " -f 4 /proc/$PPID/stat)
 	kill -STOP $stitcher; for i in 1 2 3 4 5 6; do ./t; done; ./last
 	(sleep 2; kill -CONT $stitcher) &'

@@ -358,11 +358,10 @@ bool walker__walks(const struct walker *walker, const struct evsel *evsel)
 
 void walker__finish(const struct walker *walker, struct callchain_convert_stats *stats)
 {
+	u64 dropped = walker->program ? *walker->program->nr_dropped : 0;
 	const struct walked_events *events = walker->events;
 
 	stats->bytes_in += walker->bytes;
-	if (walker->program)
-		stats->lost += *walker->program->nr_dropped;
 
 	if (!quiet && walker->obstacle && callchain_param.record_mode == CALLCHAIN_DWARF)
 		fprintf(stderr, "Stacks were dumped, because %s.\n", walker->obstacle);
@@ -372,6 +371,11 @@ void walker__finish(const struct walker *walker, struct callchain_convert_stats 
 	if (!quiet && events->obstacle)
 		fprintf(stderr, "The stacks of %s were dumped, because %s.\n", events->dumped,
 			events->obstacle);
+	if (dropped)
+		fprintf(stderr,
+			"Lost %" PRIu64 " samples (%.1f%%): the walker's ring buffers were full.\n"
+			"Sample less often (-F, -c), or take dumps (--stacks=dump).\n",
+			dropped, 100.0 * dropped / (stats->samples + stats->lost + dropped));
 	if (walker->nr_unwalked)
 		pr_warning("The kernel did not walk %" PRIu64 " samples, so their stacks may be cut. --stacks=dump does without.\n",
 			   walker->nr_unwalked);
