@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from harness import PERF, SOURCES, WORK, output, table
+from harness import SOURCES, WORK, output, table
 from record import as_user, users
 
 

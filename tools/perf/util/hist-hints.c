@@ -7,6 +7,7 @@
 #include "addr_location.h"
 #include "comm.h"
 #include "hist.h"
+#include "map.h"
 #include "symbol.h"
 #include "thread.h"
 #include "u64-map.h"
