@@ -9,6 +9,7 @@
 #include "hist.h"
 #include "sort.h"
 #include "symbol_conf.h"
+#include "util.h"
 
 /* In stat_acc, an entry's own total comes first, and then its credit at each depth. */
 #define FIRST_CREDIT	1
@@ -55,15 +56,9 @@ static int shared_levels(struct hist_entry *a, struct hist_entry *b)
 
 static int note_met(struct hist_entry *he)
 {
-	if (met.nr == met.alloc) {
-		size_t alloc = met.alloc * 2 + 1;
-		struct hist_entry **entries = reallocarray(met.entries, alloc, sizeof(*entries));
+	if (realloc_array_as_needed(met.entries, met.alloc, met.nr, NULL))
+		return -ENOMEM;
 
-		if (!entries)
-			return -ENOMEM;
-		met.entries = entries;
-		met.alloc = alloc;
-	}
 	met.entries[met.nr++] = he;
 	return 0;
 }

@@ -10,6 +10,8 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 
+#include "util.h"
+
 #define UTF8_BOM	"\xef\xbb\xbf"
 #define REUSED_FORMAT	"# reused: %u\n"
 /* Before the time in hexadecimal, and then an ordinary line. */
@@ -118,18 +120,9 @@ static struct jit_code *copy_code(struct perf_map *map, const struct jit_code *c
 
 static int add_past(struct perf_map *map, const struct jit_code *code)
 {
-	if (!code)
+	if (!code || realloc_array_as_needed(map->past, map->alloc_past, map->nr_past, NULL))
 		return -ENOMEM;
 
-	if (map->nr_past == map->alloc_past) {
-		size_t alloc = map->alloc_past * 2 + 1;
-		const struct jit_code **past = reallocarray(map->past, alloc, sizeof(*past));
-
-		if (!past)
-			return -ENOMEM;
-		map->past = past;
-		map->alloc_past = alloc;
-	}
 	map->past[map->nr_past++] = code;
 	return 0;
 }
