@@ -51,15 +51,13 @@ data=out.data
 same "A killed command's status" "$(status_of sh -c './t; kill -KILL $$' 2> /dev/null)" 137
 holds "A killed command's file" '^leaf;' "${CHAIN}"
 
-# The command's parent is the recorder, whose parent is perf stitch.
 rm out.data
-try_perf "${record[@]}" -o out.data -- \
-	sh -c './t; kill -INT $(cut -d " " -f 4 /proc/$PPID/stat); exec sleep 60'
+try_perf "${record[@]}" -o out.data -- sh -c "./t; kill -INT ${STITCHER}; exec sleep 60"
 holds "Interrupted" '^leaf;' "${CHAIN}"
 
 # The stitcher is stalled until the recorder, which then has a backlog, has ended.
-stitch_record -F 9999 --call-graph dwarf,16384 -o out.data -- sh -c '
-	stitcher=$(cut -d " " -f 4 /proc/$PPID/stat)
+stitch_record -F 9999 --call-graph dwarf,16384 -o out.data -- sh -c "
+	stitcher=${STITCHER}"'
 	kill -STOP $stitcher; for i in 1 2 3 4 5 6; do ./t; done; ./last
 	(sleep 2; kill -CONT $stitcher) &'
 holds "A backlog is written" '^final;' "final;mid;top;main;${START}"

@@ -128,9 +128,8 @@ agree "A second thread" "${user[@]}" "${perf}" test -w stacks thread 4
 agree "Short processes" -e cpu-clock sh -c 'for i in $(seq 40); do ls /usr/bin; done'
 
 # While the stitcher is stopped, nothing empties the walker's rings, and pages soon fill them.
-walk "${user[@]}" -- sh -c '
-	stitcher=$(cut -d " " -f 4 /proc/$PPID/stat)
-	kill -STOP $stitcher; "$0" test -w stacks deep 8; kill -CONT $stitcher' "${perf}"
+walk "${user[@]}" -- \
+	sh -c "kill -STOP ${STITCHER}; \"\$@\"; kill -CONT ${STITCHER}" sh "${perf}" test -w stacks deep 8
 said "Full rings are named as the cause of a loss" "^Lost [0-9]+ samples.*walker's ring buffers"
 
 finish

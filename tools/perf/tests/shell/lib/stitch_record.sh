@@ -27,10 +27,6 @@ int main(int argc, char **argv) { top(atoi(argv[1])); return 0; }
 END
 compile -O1 busy.c -o busy
 
-# In a recorded shell: the process of perf that unwinds and writes. Its child is the recorder.
-# shellcheck disable=SC2034,SC2016 # for the tests that source this, and for that shell
-STITCHER='$(cut -d " " -f 4 /proc/$PPID/stat)'
-
 # said NAME REGEX: stderr.txt has such a line.
 said() {
 	grep -qE -- "$2" stderr.txt || cat stderr.txt

@@ -37,6 +37,10 @@ END
 # shellcheck disable=SC2034 # for the tests that source this
 CHAIN="leaf;mid;top;main;${START}"
 
+# In a recorded shell: the process of perf that unwinds and writes. Its child is the recorder.
+# shellcheck disable=SC2034,SC2016 # for the tests that source this, and for that shell
+STITCHER='$(cut -d " " -f 4 /proc/$PPID/stat)'
+
 # sample [OPTION...] COMMAND...: record with the default dump size.
 sample() {
 	run_perf record -q "${ring[@]}" -e cpu-clock:u -F 4000 --call-graph dwarf -o perf.data "$@"
