@@ -6,6 +6,7 @@
 # A Linux 7.3 tree, tarball or URL. The default is Debian's linux-source-7.3.
 LINUX ?=
 FUZZ_SECONDS ?= 20
+SUITES ?= bookworm trixie
 PREFIX ?= /usr/local
 export JOBS ?= $(shell nproc)
 
@@ -41,7 +42,8 @@ PROGRAMS = perf perf-archive \
 
 .NOTPARALLEL:
 .PHONY: all base libraries bpf-tools tree stock patches demo bench check lint series \
-	check-series check-vm matrix man install deb sanitized sanitize fuzz clean distclean
+	check-series check-vm check-debian matrix man install deb sanitized sanitize fuzz clean \
+	distclean
 
 # This perf is not installed, so it finds its Python scripts in the tree.
 all: libraries bpf-tools tree
@@ -90,6 +92,9 @@ check: setup-check all
 
 check-vm: setup-check setup-vm all
 	@scripts/check-vm.sh $(KERNELS)
+
+check-debian: setup-debian
+	@for suite in $(SUITES); do scripts/check-debian.sh $$suite || exit; done
 
 lint: setup-lint all
 	@scripts/lint.sh $(LINTERS)

@@ -14,12 +14,7 @@ options=(-oDir::Etc::sourcelist="$state/sources.list" -oDir::Etc::sourceparts=-
 	 -oDir::State::Lists="$state/lists" -oDir::State::Status=/dev/null
 	 -oDir::Cache="$state/cache" -oAPT::Sandbox::User="$(id -un)")
 
-# shellcheck disable=SC2016 # apt expands the field
-mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' 'Component: main' |
-	 grep -m1 '/debian/*$') || {
-	echo "No Debian mirror among apt's sources." >&2
-	exit 1
-}
+mirror=$("$(dirname "$0")"/debian-mirror.sh)
 mkdir -p "$state/lists/partial" "$state/cache/archives/partial" "$dir"
 echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $suite main" \
 	> "$state/sources.list"

@@ -11,6 +11,7 @@
 
 #include "dso.h"
 #include "dso-image.h"
+#include "dso-segments.h"
 #include "jit/generated.h"
 #include "symbol.h"
 #include "unwind-cfi/index.h"
