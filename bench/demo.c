@@ -39,6 +39,8 @@ STEP(compile_file, 4, parse(); optimize(); emit())
 
 int main(void)
 {
+	/* gcc 13 and later would make two calls of this one, which no sample tells apart. */
+#pragma GCC unroll 1
 	for (int i = 0; i < 20; i++)
 		compile_file();
 	return 0;

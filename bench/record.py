@@ -82,9 +82,11 @@ def record_as(who: str, command: list[str], *options: str) -> Run:
                   "cpu-clock:u", *options, "--", *TIMED, *command)
     all_cpu = children_cpu() - start
     command_cpu = sum(map(float, (WORK / "time.txt").read_text("utf-8").split()[1:]))
-    return Run(number(r"Wrote (\d+)", said), number(r"before, (\d+)", said),
-               number(r"Lost (\d+)", said), number(r"Left out (\d+)", said),
-               number(r"Sampling at (\d+)", said) or 4000, all_cpu - command_cpu, command_cpu)
+    # The kernel's rings and the walker's each have a line.
+    lost = sum(map(int, re.findall(r"Lost (\d+)", said)))
+    return Run(number(r"Wrote (\d+)", said), number(r"before, (\d+)", said), lost,
+               number(r"Left out (\d+)", said), number(r"Sampling at (\d+)", said) or 4000,
+               all_cpu - command_cpu, command_cpu)
 
 
 def threads(count: int, depth: int, milliseconds: int) -> list[str]:

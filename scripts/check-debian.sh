@@ -10,13 +10,13 @@ cd "$(dirname "$0")/.."
 suite=$1
 work=$PWD/build/debian/$suite
 
-# inside ROOT USER COMMANDS. The mounts end with the commands.
+# inside ROOT USER COMMANDS. The mounts end with the commands, and a login has a new environment.
 inside() {
 	# shellcheck disable=SC2016 # the inner shell expands these
 	unshare --mount sh -ec '
 		mount --bind "$1" "$1"
 		for dir in dev proc sys; do mount --rbind "/$dir" "$1/$dir"; done
-		exec env -i chroot "$1" runuser --login "$2" --command "set -ex; $3"
+		exec chroot "$1" runuser --login "$2" --command "set -ex; $3"
 	' sh "$work/$1" "$2" "$3" </dev/null
 }
 

@@ -28,13 +28,14 @@ view() {
 }
 
 cc -O2 -g "$root/bench/demo.c" -o demo
-show record -q -e cpu-clock:u --call-graph dwarf -- ./demo || {
+# Without -o and -i, perf would write to a pipe that takes our output, and read from one.
+show record -q -e cpu-clock:u --call-graph dwarf -o perf.data -- ./demo || {
 	echo "perf cannot record here. Debian lets only root do so, unless" \
 	     "kernel.perf_event_paranoid is 2 or less." >&2
 	exit 1
 }
 view before "Before: stacks end where the 8 KB dump does" --no-join -i perf.data
-show stitch
+show stitch -i perf.data
 view after "After perf stitch" -i perf.data.stitched
 
 # One picture, with the second graph below the first.

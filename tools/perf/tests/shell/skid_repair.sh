@@ -103,4 +103,12 @@ pmusim_program signals
 simulate signals --steps 30000 --period 20 --dwarf 16384 "${adaptive[@]}" ./signals
 check "signals" score signals 85 85 0.5
 
+# Repair tries words on the stack as frame pointers, and many of them point to zeroes.
+for name in exact chain static long; do
+	[ -e "${name}.data" ] || continue
+	same "${name}: a stack that is called whole ends at _start" \
+		"$(run_perf script -i "${name}.data" -F ip,sym,origin |
+		   awk '/stop: root/ { print last } { last = $2 }' | sort -u)" _start
+done
+
 finish

@@ -44,6 +44,8 @@ NOINLINE void calm(void) { above = 300000; below = 0; work(); sink++; }
 NOINLINE void noisy(void) { above = 0; below = 100000; work(); sink += 2; }
 int main(void)
 {
+	/* The two calls of noisy() that gcc would make of one could not be told apart. */
+#pragma GCC unroll 1
 	for (int i = 0; i < 1000; i++) {
 		calm();
 		noisy();

@@ -65,7 +65,7 @@ same "real stacks, with the program gone" "$(folded samples)" "$(cat wanted)"
 pprof -raw > raw.txt
 check "an inlined call, and its lines" grep -q ' down .*/t.c:10[: ]' \
 	<(grep -A1 ' spin .*/t.c:4[: ]' raw.txt | grep -v 0x)
-check "the program is the first mapping" \
-	grep -q "^1: .*/t 0123456789abcdef0123456789abcdef01234567 " raw.txt
+check "the program is the first mapping" grep -q "/t 0123456789abcdef0123456789abcdef01234567 " \
+	<(grep -A1 '^Mappings' raw.txt)
 
 finish

@@ -39,7 +39,8 @@ same "reused addresses" "$(query "[m['reused'] for m in s['reused_perf_maps']]")
 run_perf stitch stat | grep -q "perf-$$.map reuses addresses" || fail "no warning"
 
 make_stacks <<'END'
-2000 root main calm work fill
+1500 root main calm work fill
+500 root main calm+5 work fill
 40 root main noisy work fill
 1 root main rare work fill
 9 root main guessed@joined work fill
@@ -62,7 +63,8 @@ same "rivals" "$(query "[(c['function'], c['samples'],
 	"[('work', 300, [('calm', 2000), ('noisy', 40), ('rare', 1)])]"
 same "--top" "$(query "len(s['contested'][0]['callers'])" --top 2)" 2
 run_perf stitch stat > out
-check "rivals, in text" grep -q "40 stacks show the caller noisy" out
+check "rivals, in text" grep -q "40 stacks show the caller noisy$" out
+check "two calls of one caller" grep -q "2000 stacks show the caller calm, at 2 rival calls$" out
 grep -q bad-frame out && fail "a rare cause, in text"
 
 try_perf stitch stat -i missing 2> /dev/null && fail "a missing file"

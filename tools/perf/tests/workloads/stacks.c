@@ -214,6 +214,8 @@ static __own_frame int stacks(int argc, const char **argv)
 	for (size_t i = 0; i < ARRAY_SIZE(shapes); i++) {
 		if (!argc || strcmp(argv[0], shapes[i].name))
 			continue;
+		/* Unrolled, the loop would give each shape several callers. */
+#pragma GCC unroll 1
 		while (times-- > 0)
 			shapes[i].run();
 		return 0;

@@ -10,6 +10,7 @@
 #include "maps.h"
 #include "skid/regs.h"
 #include "unwind-cfi/arch-x86.h"
+#include "unwind-cfi/check.h"
 #include "unwind-cfi/stepper.h"
 
 /* The frames that must make sense, from a likely IP and from any word on the stack. */
@@ -190,6 +191,19 @@ static bool may_be_return_address(const struct code *code, const struct cfi_stat
 	       (kind == CALL_NONE && maps__is_sigreturn(code->maps, word));
 }
 
+/* Any two zeroes look like the record that ends a chain, to a frame pointer that was guessed. */
+static bool has_doubtful_root(const struct unwind_stack *stack, const struct code *code)
+{
+	const struct unwind_frame *last = unwind_stack__last(stack);
+	struct cfi_frame frame;
+
+	if (stack->stop != CALLCHAIN_STOP_ROOT)
+		return false;
+
+	frame = code__check_caller(code, last->ip, /*callee=*/0);
+	return frame.at.stop != CALLCHAIN_STOP_ROOT && !code__check_zero(code, last->func);
+}
+
 /*
  * Unwind into @stack from the return address at @slot, under a frame that is not
  * known. That function may have saved the frame pointer and used the register.
@@ -234,7 +248,7 @@ static bool unwind_from_slot(struct unwind_stack *stack, const struct code *code
 		unwind_stack__push(stack, ra, CALLCHAIN_ORIGIN_CFI, false);
 
 		grade = unwind_and_grade(stack, code, state);
-		if (grade >= GRADE_LIKELY)
+		if (grade >= GRADE_LIKELY && !has_doubtful_root(stack, code))
 			return true;
 	}
 	return false;

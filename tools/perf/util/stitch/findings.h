@@ -32,6 +32,7 @@ struct findings {
  * @cure: What to do about them.
  * @samples: How many they are.
  * @frames: How many of their frames are concerned.
+ * @calls: For a caller, from how many of its calls they come.
  * @parts: The same samples, told further apart.
  *
  * Each list says which of the first five it goes by, and the others are zero. The
@@ -41,7 +42,7 @@ struct finding {
 	enum callchain_stop stop;
 	enum stack_cause cause;
 	const char *dso, *function, *cure;
-	u64 samples, frames;
+	u64 samples, frames, calls;
 	struct findings parts;
 };
 

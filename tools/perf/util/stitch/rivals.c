@@ -89,6 +89,7 @@ static struct finding *sighting__list(const struct sighting *seen, struct findin
 		.dso = seen->dso,
 		.function = seen->function,
 		.samples = seen->samples,
+		.calls = 1,
 	});
 }
 

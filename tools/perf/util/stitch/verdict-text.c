@@ -200,6 +200,8 @@ static void print_joins(const struct verdict *verdict, size_t top, FILE *fp)
 				fprintf(fp, "%" PRIu64, rival->samples);
 			fputs(" stacks show the caller ", fp);
 			fputs_printable(rival->function, fp);
+			if (rival->calls > 1)
+				fprintf(fp, ", at %" PRIu64 " rival calls", rival->calls);
 			fputc('\n', fp);
 		}
 	}

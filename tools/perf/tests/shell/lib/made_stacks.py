@@ -7,10 +7,12 @@ sample has a branch record too.
 
 For a callchain with origins, put a reason to stop in place of the "-". "dump-end" may
 have a detail, as in "dump-end:full+contested". A frame may then be NAME@ORIGIN.
+NAME+N is another address in the function NAME.
 
 After a line "thread N NAME", samples are of the thread whose ID is PID + N.
 """
 import codecs
+import re
 import struct
 import sys
 from pathlib import Path
@@ -38,6 +40,12 @@ def unescape(name: str) -> bytes:
     return codecs.decode(name, "unicode_escape").encode("latin-1")
 
 
+def address(frame: str, starts: dict[str, int]) -> int:
+    name, *offset = re.split(r"\+(?=\d+$)", frame.partition("@")[0])
+    start = starts.setdefault(name, BASE + len(starts) * FUNCTION_SIZE)
+    return start + 8 + sum(map(int, offset))
+
+
 def with_origins(stop: str, frames: list[str], ips: list[int]) -> list[int]:
     stop, _, cut = stop.partition(":")
     chain, last = [CONTEXT_KERNEL] * CUTS.index(cut), ""
@@ -62,8 +70,7 @@ def main(output: str, process: str, branches: str = "") -> None:
             records.append(record(COMM, struct.pack("II", pid, tid) + unescape(frames[0]) + b"\0"))
             continue
         frames.reverse()
-        ips = [starts.setdefault(frame.partition("@")[0], BASE + len(starts) * FUNCTION_SIZE) + 8
-               for frame in frames]
+        ips = [address(frame, starts) for frame in frames]
         leaf, chain = ips[0], [CONTEXT_USER, *ips]
         if stop != "-":
             chain = with_origins(stop, frames, ips)
