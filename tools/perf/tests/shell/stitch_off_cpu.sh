@@ -126,7 +126,8 @@ same "stat adds up the same" \
 
 run_perf stitch record --off-cpu --all-user -e cpu-clock -o out.data ./waits deep 2> stderr.txt
 run_perf stitch fold --wall -i out.data > wall.txt
-near "Each wait under a deep stack is whole" "$(sum '^clone.*;digger;.*;long_waits;')" 800000000 90 150
+near "Each wait under a deep stack is whole" "$(sum '^[^;]*clone.*;digger;.*;long_waits;')" \
+	800000000 90 150
 
 # hang THREADS: start a program with so many more, and wait until all sleep.
 hang() {
@@ -171,7 +172,10 @@ run_perf stitch fold --wall -i out.data --tid ${hung} > wall.txt
 near "Nothing counts while events are disabled" "$(sum .)" 500000000 60 140
 
 run_perf stitch diff --wall hung.data out.data > diff.txt
-check "diff gives a wait to the function that made it" grep -q ' -.*pause' <(sed -n 7p diff.txt)
+# That is pause(), or in a newer C library a helper of its.
+waiter=$(sed -En 's/.*;main;hang;(.*;)?([^;]+);\[sleeping\].*/\2/p' wall.txt)
+check "diff gives a wait to the function that made it" grep -q -- " -.* ${waiter:-?}" \
+	<(sed -n 7p diff.txt)
 
 sleep 0.5 | ./waits 1 &
 late=$!

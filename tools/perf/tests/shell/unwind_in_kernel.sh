@@ -61,7 +61,7 @@ all_are() {
 
 all_are "A growing stack" '^grow;' \
 	"(grow;)+(main;${START}root|(main;([^;]*;){0,2})?dump-end)"
-all_are "clone" '^_*clone3?;' "_*clone3?;(([^;]+;)+main;${START})?root"
+all_are "clone" '^(__GI)?_*clone3?;' "(__GI)?_*clone3?;(([^;]+;)+main;${START})?root"
 all_are "execve" '^_*execve;' "_*execve;(execl;main;${START}root|other-stack)"
 check "execve, after the stack has gone" grep -qE '^_*execve;other-stack' all.txt
 same "No chain of junk" "$(grep -c max-stack all.txt)" 0

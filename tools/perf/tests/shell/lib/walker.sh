@@ -8,7 +8,7 @@
 . "$(dirname "${BASH_SOURCE[0]}")"/unwind.sh
 
 need_x86_64
-if ! try_perf stitch record -q -N --stacks=bpf -e cpu-clock:u -o /dev/null true 2> stderr.txt; then
+if ! try_perf stitch record -N --stacks=bpf -e cpu-clock:u -o /dev/null true 2> stderr.txt; then
 	grep -q 'kernel rejects' stderr.txt || skip "$(cat stderr.txt)"
 	printf '6.1\n%s\n' "$(uname -r)" | sort -CV || skip "the walker needs Linux 6.1"
 	fail "$(cat stderr.txt)"
