@@ -71,7 +71,7 @@ package() {
 	for user in user root; do
 		inside bare $user 'perf stitch record -e cpu-clock -- python3 -c "sum(range(50000000))"
 			perf stitch stat
-			perf stitch fold | grep "^python3;_start;.*;Py_RunMain;" >/dev/null
+			perf stitch fold | grep "^_start;.*;Py_RunMain;" >/dev/null
 			perf stitch flame
 			test -s flame.html'
 	done
