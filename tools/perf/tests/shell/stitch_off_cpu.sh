@@ -172,9 +172,8 @@ run_perf stitch fold --wall -i out.data --tid ${hung} > wall.txt
 near "Nothing counts while events are disabled" "$(sum .)" 500000000 60 140
 
 run_perf stitch diff --wall hung.data out.data > diff.txt
-# That is pause(), or in a newer C library a helper of its.
-waiter=$(sed -En 's/.*;main;hang;(.*;)?([^;]+);\[sleeping\].*/\2/p' wall.txt)
-check "diff gives a wait to the function that made it" grep -q -- " -.* ${waiter:-?}" \
+# From glibc 2.41 on, pause() has a helper make the system call.
+check "diff gives a wait to the function that made it" grep -qE ' -.*(pause|syscall_cancel)' \
 	<(sed -n 7p diff.txt)
 
 sleep 0.5 | ./waits 1 &

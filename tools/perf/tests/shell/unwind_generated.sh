@@ -34,6 +34,32 @@ try "Without" 'cc -O2 generated.c -o t' '^leaf;' "${JIT}"
 try "Without, and rbp is the caller's" 'cc -O2 -fno-omit-frame-pointer generated.c -o t' '^leaf;' \
 	"${JIT}enter;main;${START}"
 
+# enter() might have jumped to other(), whose return address lies in the stub's frame.
+cat > stale.c <<'END'
+#include <string.h>
+#include <sys/mman.h>
+#include "burn.h"
+static void *stale;
+NOINLINE void note(void) { stale = __builtin_return_address(0); }
+void (*volatile pointer)(void) = note;
+NOINLINE void other(void) { pointer(); sink++; }
+NOINLINE void leaf(void) { SPIN(20000000); }
+NOINLINE void helper(void) { leaf(); sink++; }
+NOINLINE void enter(void (*code)(void (*)(void), void *)) { code(helper, stale); pointer(); }
+int main(void)
+{
+	/* push %rsi; call *%rdi; pop %rsi; ret */
+	static const char code[] = "\x56\xff\xd7\x5e\xc3";
+	void *page = mmap(0, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	other();
+	enter(memcpy(page, code, sizeof(code)));
+	return 0;
+}
+END
+try "Without, and with a stale return address" 'cc -O2 -fno-omit-frame-pointer stale.c -o t' \
+	'^leaf;' "${JIT}enter;main;${START}"
+
 cat > frameless.c <<'END'
 #include "burn.h"
 asm(".text; .type leaf, @function; leaf: mov $150000000, %eax; 1: dec %eax; jnz 1b; ret\n"

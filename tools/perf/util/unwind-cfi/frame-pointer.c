@@ -97,7 +97,13 @@ static bool owns_record(const struct code *code, u64 ra, u64 outer_ra)
 {
 	struct cfi_lookup at = code__lookup(code, ra - 1);
 
-	return at.rule && at.rule->frame_record && !code__rules_out(code, outer_ra, at.func);
+	if (!at.rule || !at.rule->frame_record)
+		return false;
+
+	/* @ra may be stale, so where the callee is known, that it might lead there will not do. */
+	if (code__callee(code, outer_ra))
+		return code__link(code, outer_ra, at.func) == CODE_LINK_YES;
+	return !code__rules_out(code, outer_ra, at.func);
 }
 
 static int return_to(struct cfi_state *state, struct unwind_frame *frame, u64 ra, u64 cfa, u64 fp)
