@@ -2,7 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # matrix.sh [MAKE-ARGUMENT...]: build perf with each compiler, and without each
-# optional library. The arguments must give a build that has them all.
+# optional library, and see that it says what it lacks. The arguments must give
+# a build that has them all.
 set -uo pipefail
 
 # name, then the features that it must lack, then what makes it so
@@ -17,6 +18,33 @@ clang		-				CC=clang CXX=clang++
 gcc		-				CC=gcc
 '
 
+# says REGEX PERF ARGUMENT...: in the folder of a recording whose stacks are cut.
+says() {
+	local said
+
+	said=$(cd build/matrix && env -i "${@:2}" 2>&1 >/dev/null)
+	grep -qE "$1" <<<"$said" || { echo "error: '${*:3}' does not say /$1/"; return 1; }
+}
+
+# $1: perf, $2: a feature that it lacks
+admits() {
+	local record=(record -N -e cpu-clock:u -o perf.data)
+
+	case $2 in
+	dwarf)
+		says . "$1" "${record[@]}" --call-graph dwarf "$1" test -w stacks deep &&
+			says libdw "$1" stitch -f -i perf.data &&
+			says libdw "$1" script --unwind-style=cfi -i perf.data ;;
+	libunwind)
+		says . "$1" "${record[@]}" --call-graph dwarf "$1" test -w stacks deep &&
+			says libunwind "$1" script --unwind-style=libunwind -i perf.data ;;
+	bpf_skeletons)
+		says 'built without BPF' "$1" stitch "${record[@]}" --stacks=bpf /bin/true ;;
+	libslang)
+		says 'unknown option .tui' "$1" report --tui ;;
+	esac
+}
+
 # $1: perf, $2: features
 lacks() {
 	local feature
@@ -24,6 +52,7 @@ lacks() {
 	[ "$2" != - ] || return 0
 	for feature in ${2//,/ }; do
 		! "$1" check -q feature "$feature" || { echo "$feature is still on"; return 1; }
+		admits "$1" "$feature" || return 1
 	done
 }
 

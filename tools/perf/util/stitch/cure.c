@@ -122,6 +122,9 @@ static bool dso__has_eh_frame(struct dso *dso)
 
 static const char *no_tables_cure(struct dso *dso)
 {
+#ifndef HAVE_LIBDW_SUPPORT
+	return "Use a perf that was built with libdw, which reads tables and code.";
+#endif
 	if (!dso__takes_cflags(dso))
 		return "None, as that code is the runtime's or the kernel's own.";
 

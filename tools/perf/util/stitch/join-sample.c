@@ -7,6 +7,7 @@
 #include "code/calls.h"
 #include "code/targets.h"
 #include "comm.h"
+#include "debug.h"
 #include "dso-image.h"
 #include "maps.h"
 #include "thread.h"
@@ -142,7 +143,6 @@ static const struct join_graph code_graph = {
 	.describe = describe,
 };
 #else
-/* Without libdw no frame has a CFA, so nothing is joined. */
 static const struct join_graph code_graph;
 #endif
 
@@ -153,6 +153,11 @@ int cut_sample__init(struct cut_sample *cut, struct callchain_join *join, struct
 	u64 id = u64_map__key(thread__exec_comm(thread)->start, thread__tid(thread));
 	int err;
 
+#ifndef HAVE_LIBDW_SUPPORT
+	/* No frame has a CFA. */
+	if (stack->stop == CALLCHAIN_STOP_DUMP_END)
+		pr_warning_once("This perf was built without libdw, so it joins no cut stack.\n");
+#endif
 	*cut = (struct cut_sample){ .graph = code_graph };
 	err = callchain_join__learn(join, id, stack, &cut->point);
 	if (err || !cut->point.site)

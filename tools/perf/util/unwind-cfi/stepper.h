@@ -2,6 +2,7 @@
 #ifndef __PERF_UNWIND_CFI_STEPPER_H
 #define __PERF_UNWIND_CFI_STEPPER_H
 
+#include "debug.h"
 #include "unwind-stack.h"
 
 struct cfi_state;
@@ -37,6 +38,7 @@ static inline int cfi__get_stack(struct unwind_stack *stack __maybe_unused,
 				 struct thread *thread __maybe_unused,
 				 struct perf_sample *sample __maybe_unused)
 {
+	pr_warning_once("Error: cfi unwinding needs libdw, which is not built into perf\n");
 	return 0;
 }
 
