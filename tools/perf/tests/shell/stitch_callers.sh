@@ -23,7 +23,7 @@ sample perf test -w stacks turns 8
 run_perf stitch -q -o out.data
 hardly_any "Callers that take turns are left out" '^leaf;' ';(left|right);'
 
-# Only noisy() gets to deep(), but calm() is the caller that work() is mostly seen with.
+# Only noisy() gets to fill(), but calm() is the caller that work() is mostly seen with.
 cat > callers.c <<'END'
 #include "burn.h"
 static volatile long above, below;
@@ -38,14 +38,12 @@ NOINLINE void deep(int depth)
 		deep(depth - 1);
 	sink += pad[0];
 }
-NOINLINE void fill(void) { SPIN(below / 4); if (below) deep(DEPTH); sink++; }
-NOINLINE void work(void) { spin(); fill(); sink++; }
+NOINLINE void fill(void) { SPIN(below / 4); deep(DEPTH); sink++; }
+NOINLINE void work(void) { spin(); if (below) fill(); sink++; }
 NOINLINE void calm(void) { above = 300000; below = 0; work(); sink++; }
 NOINLINE void noisy(void) { above = 0; below = 100000; work(); sink += 2; }
 int main(void)
 {
-	/* The two calls of noisy() that gcc would make of one could not be told apart. */
-#pragma GCC unroll 1
 	for (int i = 0; i < 1000; i++) {
 		calm();
 		noisy();
