@@ -29,14 +29,15 @@ says() {
 # $1: perf, $2: a feature that it lacks
 admits() {
 	local record=(record -N -e cpu-clock:u -o perf.data)
+	local deep=(--call-graph dwarf "$1" test -w stacks deep)
 
 	case $2 in
 	dwarf)
-		says . "$1" "${record[@]}" --call-graph dwarf "$1" test -w stacks deep &&
+		says 'Captured and wrote' "$1" "${record[@]}" "${deep[@]}" &&
 			says libdw "$1" stitch -f -i perf.data &&
 			says libdw "$1" script --unwind-style=cfi -i perf.data ;;
 	libunwind)
-		says . "$1" "${record[@]}" --call-graph dwarf "$1" test -w stacks deep &&
+		says 'Captured and wrote' "$1" "${record[@]}" "${deep[@]}" &&
 			says libunwind "$1" script --unwind-style=libunwind -i perf.data ;;
 	bpf_skeletons)
 		says 'built without BPF' "$1" stitch "${record[@]}" --stacks=bpf /bin/true ;;

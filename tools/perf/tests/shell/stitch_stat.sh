@@ -41,11 +41,13 @@ run_perf stitch stat | grep -q "perf-$$.map reuses addresses" || fail "no warnin
 make_stacks <<'END'
 1500 root main calm work fill
 500 root main calm+5 work fill
-40 root main noisy work fill
+30 root main noisy work fill
+10 root main noisy work+5 fill
 1 root main rare work fill
 9 root main guessed@joined work fill
 9 root main other leaf
-300 dump-end:full+contested work fill deep
+200 dump-end:full+contested work fill deep
+100 dump-end:full+contested work+5 fill deep
 20 dump-end:full+unproven fill deep
 100 dump-end:untouched handle leaf
 2 dump-end:absent leaf

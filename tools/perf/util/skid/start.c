@@ -191,7 +191,7 @@ static bool may_be_return_address(const struct code *code, const struct cfi_stat
 	       (kind == CALL_NONE && maps__is_sigreturn(code->maps, word));
 }
 
-/* Any two zeroes look like the record that ends a chain, to a frame pointer that was guessed. */
+/* From a slot that was guessed, any two zeroes look like the record that ends a chain. */
 static bool has_doubtful_root(const struct unwind_stack *stack, const struct code *code)
 {
 	const struct unwind_frame *last = unwind_stack__last(stack);
@@ -200,7 +200,8 @@ static bool has_doubtful_root(const struct unwind_stack *stack, const struct cod
 	if (stack->stop != CALLCHAIN_STOP_ROOT)
 		return false;
 
-	frame = code__check_caller(code, last->ip, /*callee=*/0);
+	frame = last->is_activation ? code__check_leaf(code, last->ip) :
+				      code__check_caller(code, last->ip, /*callee=*/0);
 	return frame.at.stop != CALLCHAIN_STOP_ROOT && !code__check_zero(code, last->func);
 }
 

@@ -54,7 +54,6 @@ struct finding *findings__add(struct findings *findings, const struct finding *k
 	if (hashmap__find(findings->index, key, &finding)) {
 		finding->samples += key->samples;
 		finding->frames += key->frames;
-		finding->calls += key->calls;
 		return finding;
 	}
 

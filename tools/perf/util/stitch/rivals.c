@@ -15,12 +15,13 @@
  * @site: The call site.
  * @dso: Where @function is.
  * @function: The frame's caller in &rivals.calls, and its own name in &rivals.contests.
+ * @function_site: Where the frame is in @function.
  * @samples: The number of stacks.
  * @last_stack: The last stack that was counted, since recursion repeats a call.
  * @listed: For a contest, its finding.
  */
 struct sighting {
-	u64 site;
+	u64 site, function_site;
 	const char *dso, *function;
 	u64 samples, last_stack;
 	struct finding *listed;
@@ -46,6 +47,7 @@ static int rivals__see(struct rivals *rivals, struct u64_map *map, u64 key, u64 
 			return -ENOMEM;
 
 		seen->site = site;
+		seen->function_site = call_site(named);
 		seen->dso = callchain_cursor_node__dso_name(named);
 		seen->function = callchain_cursor_node__function(named);
 	}
@@ -89,13 +91,29 @@ static struct finding *sighting__list(const struct sighting *seen, struct findin
 		.dso = seen->dso,
 		.function = seen->function,
 		.samples = seen->samples,
-		.calls = 1,
 	});
+}
+
+/* @counted has the calls so far, as a function may be contested at several of its own sites. */
+static int sighting__list_rival(const struct sighting *call, struct finding *contest,
+				struct u64_map *counted)
+{
+	struct finding *rival = sighting__list(call, &contest->parts);
+	u64 key = u64_map__key((uintptr_t)contest, call->function_site);
+
+	if (!rival)
+		return -ENOMEM;
+
+	if (!u64_map__find(counted, key))
+		rival->calls++;
+	return u64_map__set(counted, key, rival);
 }
 
 int rivals__list(struct rivals *rivals, struct findings *contested)
 {
+	struct u64_map counted = {};
 	struct u64_map_slot *slot;
+	int err = 0;
 
 	u64_map__for_each(&rivals->contests, slot) {
 		struct sighting *contest = slot->value;
@@ -108,10 +126,11 @@ int rivals__list(struct rivals *rivals, struct findings *contested)
 		const struct sighting *call = slot->value;
 		struct sighting *contest = u64_map__find(&rivals->contests, call->site);
 
-		if (contest && !sighting__list(call, &contest->listed->parts))
-			return -ENOMEM;
+		if (contest && !err)
+			err = sighting__list_rival(call, contest->listed, &counted);
 	}
-	return 0;
+	u64_map__exit(&counted);
+	return err;
 }
 
 void rivals__exit(struct rivals *rivals)
